@@ -1,0 +1,22 @@
+# What the tests, linters and benchmarks need beyond the build.
+name: graphsink-test
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - openjdk=25.0.2
+  - maven=3.9
+  - clang-tools=22.1.0
+  - clang-format=22.1.0
+  - buf=1.66.0
+  - grpcurl=1.9.3
+  - shellcheck=0.11.0
+  - ruff=0.16.9
+  - mypy=1.20.0
+  - python=3.12
+  - pytest=9.1
+  - pytest-xdist=3.8
+  - python-confluent-kafka=2.14.0
+  - grpcio
+  - grpcio-tools
+  - psutil=7
