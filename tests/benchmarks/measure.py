@@ -1,0 +1,69 @@
+"""Runs several sides on one topic, and checks that they did the same work."""
+
+import statistics
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from benchmarks import programs
+from benchmarks.programs import BenchmarkError
+from benchmarks.sides import READ_LOOP, Setup, Side
+from benchmarks.timing import Timing, time_run
+from benchmarks.workloads import Workload
+
+
+@dataclass
+class Result:
+    """One side's runs. Each figure is their median."""
+
+    timings: list[Timing] = field(default_factory=list)
+    # The digest of the graph that it ended with, if it keeps one.
+    graph: str | None = None
+
+    @property
+    def seconds(self) -> float:
+        return statistics.median(timing.seconds for timing in self.timings)
+
+    @property
+    def reader_mb(self) -> float:
+        return statistics.median(timing.reader_mb for timing in self.timings)
+
+    @property
+    def store_mb(self) -> float:
+        return statistics.median(timing.store_mb for timing in self.timings)
+
+
+def measure(
+    sides: Sequence[Side], workload: Workload, brokers: str, runs: int
+) -> dict[Side, Result]:
+    """The sides take turns, so that a change in the machine's speed falls on all of them."""
+    _run(READ_LOOP, workload, brokers, export=False)  # Warms the broker and the page cache.
+    results = {side: Result() for side in sides}
+    for run in range(1, runs + 1):
+        for side, result in results.items():
+            # Exporting is slow, so only the last round does.
+            export = side.keeps_graph and run == runs
+            timing, result.graph = _run(side, workload, brokers, export)
+            result.timings.append(timing)
+            print(f"  run {run} of {runs}: {side.name}, {timing.seconds:.2f} s", flush=True)
+    check_same_graph({side.name: result.graph for side, result in results.items() if result.graph})
+    return results
+
+
+def check_same_graph(graphs: dict[str, str]) -> None:
+    if len(set(graphs.values())) > 1:
+        lines = "".join(f"\n  {name}: {graph}" for name, graph in graphs.items())
+        raise BenchmarkError(f"The sides ended with different graphs:{lines}")
+
+
+def _run(side: Side, workload: Workload, brokers: str, export: bool) -> tuple[Timing, str | None]:
+    with tempfile.TemporaryDirectory(prefix="graphsink-bench-") as name:
+        folder = Path(name)
+        file = folder / "graph.jsonl" if export else None
+        timing = time_run(side.commands(Setup(brokers, workload.topic, folder, file)), folder)
+        if timing.records != workload.deltas:
+            raise BenchmarkError(
+                f"{side.name} handled {timing.records:,} records of {workload.deltas:,}"
+            )
+        return timing, programs.run(programs.GRAPH_DIGEST, str(file)) if file else None

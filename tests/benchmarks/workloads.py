@@ -1,0 +1,44 @@
+"""Loads a workload into a topic. workloads.cc defines their shapes."""
+
+import os
+from dataclasses import dataclass
+
+from benchmarks import programs
+from harness.topics import Topics
+
+USUAL_DELTAS = {"carts": 4_000_000, "hot": 4_000_000, "hubs": 4_000_000, "wide": 100_000}
+COMPRESSIONS = ["none", "lz4"]
+PARTITIONS = 8
+
+# Compacted as a real topic is, but not for a year, so that every run reads the same records.
+_TOPIC_CONFIG = {"cleanup.policy": "compact", "min.compaction.lag.ms": str(365 * 86_400_000)}
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    deltas: int
+    compression: str
+
+    @property
+    def topic(self) -> str:
+        return f"bench-{self.name}-{self.deltas}-{self.compression}"
+
+
+def load(workload: Workload, brokers: str) -> None:
+    """Keeps a topic that is loaded already, and replaces one whose loading was cut short."""
+    topics = Topics(brokers)
+    if workload.topic in topics.names():
+        if sum(topics.end_offsets(workload.topic)) == workload.deltas:
+            return
+        topics.delete(workload.topic)
+    topics.create(workload.topic, PARTITIONS, _TOPIC_CONFIG)
+    programs.run(
+        programs.LOAD_WORKLOAD,
+        f"--workload={workload.name}",
+        f"--deltas={workload.deltas}",
+        f"--compression={workload.compression}",
+        f"--brokers={brokers}",
+        f"--topic={workload.topic}",
+    )
+    os.sync()  # Or the kernel would write the log out during a timed run.
