@@ -16,4 +16,5 @@ dependencies:
   - cli11=2.7.2
   - xxhash=0.8.3
   - zlib=1.3
+  - pkg-config=0.29
   - gtest=1.18.0

@@ -13,3 +13,7 @@ target_link_libraries(read-loop PRIVATE bench_kafka_client)
 
 add_executable(graph-digest graph_digest.cc)
 target_link_libraries(graph-digest PRIVATE PkgConfig::xxhash simdjson::simdjson absl::str_format)
+
+add_executable(null-store null_store.cc)
+target_link_libraries(null-store PRIVATE graphsink_rpc)
+target_compile_options(null-store PRIVATE -Wno-overloaded-virtual)

@@ -1,0 +1,70 @@
+#include "cli/flags.h"
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/time/time.h"
+#include "delta/printable.h"
+
+namespace graphsink::cli {
+namespace {
+
+// Settings from a variable or a file come after the flags', and must lose to them.
+void AddKafkaSettings(const std::vector<std::string>& given, kafka::Settings& settings) {
+  kafka::Settings added;
+  for (const std::string_view setting : given) {
+    const size_t equals = setting.find('=');
+    // The text is not repeated, since it may be a secret.
+    if (equals == std::string_view::npos) throw CLI::ValidationError("--kafka", "give KEY=VALUE");
+    added.emplace_back(absl::StripAsciiWhitespace(setting.substr(0, equals)),
+                       setting.substr(equals + 1));
+  }
+  settings.insert(settings.begin(), added.begin(), added.end());
+}
+
+}  // namespace
+
+rpc::Address ParseAddress(const std::string& flag, const std::string& text) {
+  absl::StatusOr<rpc::Address> address = rpc::Address::Parse(text);
+  if (!address.ok()) throw CLI::ValidationError(flag, std::string(address.status().message()));
+  return *std::move(address);
+}
+
+CLI::Option* AddAddress(CLI::App& app, const std::string& flag, rpc::Address& address,
+                        const std::string& help) {
+  const auto set = [flag, &address](const std::string& text) {
+    address = ParseAddress(flag, text);
+  };
+  return app.add_option_function<std::string>(flag, set, help)->type_name("ADDRESS");
+}
+
+CLI::Option* AddDuration(CLI::App& app, const std::string& flag,
+                         const std::function<void(Duration)>& set, const std::string& help,
+                         Duration least) {
+  const auto parse = [flag, set, least](const std::string& text) {
+    constexpr absl::Duration kYear = absl::Hours(24 * 365);
+    absl::Duration duration;
+    if (!(absl::ParseDuration(text, &duration) || absl::ParseDuration(text + "s", &duration)) ||
+        duration < absl::FromChrono(least) || duration > kYear) {
+      throw CLI::ValidationError(flag,
+                                 absl::StrCat(Quoted(text), " is not a time from ",
+                                              absl::FormatDuration(absl::FromChrono(least)),
+                                              " to a year; give one such as 500ms, 30s or 2m"));
+    }
+    set(absl::ToChronoNanoseconds(duration));
+  };
+  return app.add_option_function<std::string>(flag, parse, help)->type_name("TIME");
+}
+
+CLI::Option* AddKafka(CLI::App& app, kafka::Options& options) {
+  CLI::Option* brokers =
+      app.add_option("--brokers", options.brokers, "Kafka's brokers, with commas between them")
+          ->type_name("HOST:PORT");
+  app.add_option_function<std::vector<std::string>>(
+         "--kafka", [&options](const auto& given) { AddKafkaSettings(given, options.settings); },
+         "A librdkafka setting; may repeat")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false);
+  return brokers;
+}
+
+}  // namespace graphsink::cli

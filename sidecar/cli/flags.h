@@ -1,0 +1,29 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <functional>
+#include <string>
+
+#include "core/backoff.h"
+#include "kafka/options.h"
+#include "rpc/address.h"
+
+// Kinds of flag that several commands have. A wrong value throws CLI::ValidationError.
+namespace graphsink::cli {
+
+inline constexpr const char* kDefaultSinkAddress = "127.0.0.1:7626";
+
+rpc::Address ParseAddress(const std::string& flag, const std::string& text);
+
+CLI::Option* AddAddress(CLI::App& app, const std::string& flag, rpc::Address& address,
+                        const std::string& help);
+
+// Takes "500ms", "2m" and the like, and a bare number as seconds.
+CLI::Option* AddDuration(CLI::App& app, const std::string& flag,
+                         const std::function<void(Duration)>& set, const std::string& help,
+                         Duration least = std::chrono::milliseconds(1));
+
+// Adds --brokers, which it returns, and --kafka.
+CLI::Option* AddKafka(CLI::App& app, kafka::Options& options);
+
+}  // namespace graphsink::cli

@@ -1,0 +1,140 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "core/backlog.h"
+#include "core/backoff.h"
+#include "core/events.h"
+#include "core/status.h"
+#include "core/suspicion.h"
+#include "core/work.h"
+
+namespace graphsink {
+
+// What all partitions share with their coordinator.
+struct PartitionContext {
+  Work work;
+  Epoch last_epoch = 0;
+  // Status calls begun so far.
+  uint64_t probes = 0;
+  int64_t rewinds = 0;
+};
+
+// One partition's progress: where to read, what to send next, and what holds it.
+class Partition {
+ public:
+  Partition(PartitionId id, SourceKind kind, CheckpointKey key, PartitionContext& context);
+
+  // Source and group.
+  void SetOwned(bool owned);
+  void SetEnd(int64_t end, bool open_ended, Instant now);
+  void Accept(Arrival arrival);
+
+  // Batches. Slices that Take returns end in exactly one of PutBack, Acknowledge and Fail.
+  [[nodiscard]] bool CanSend(Instant now) const;
+  // Whether what comes next must go in a batch of its own.
+  [[nodiscard]] bool suspect() const { return suspicion_.Covers(backlog_.NextOffset()); }
+  std::vector<Slice> Take(Room& room, Instant now);
+  void PutBack(const Plan::Part& part);
+  void Acknowledge(const Plan::Part& part, const Counts& counts, Instant now);
+  // Puts the slices back, and sends nothing until a Status has shown what kind of failure it was.
+  void Fail(const Plan::Part& part, absl::Status error, bool alone);
+
+  // The store's Status. A probe's answer is judged by what was known when it began.
+  void BeginProbe();
+  void OnCheckpoint(Position checkpoint, Instant now);
+  void OnOutage();
+  // A call lost its connection, so a checkpoint that goes back is no surprise.
+  void OnDisconnect() { unexplained_rewinds_ = 0; }
+  // Instead of OnCheckpoint, while the store holds deltas of an earlier topic with this name.
+  void OnRecreated(std::string reason, Instant now);
+
+  // Begins holds and retries that are due. Call it after any change.
+  void Settle(Instant now);
+  [[nodiscard]] Instant NextWake(Instant now) const;
+
+  // Whether the store has confirmed all that was there at the start.
+  [[nodiscard]] bool Complete() const;
+  // Whether it is held short of that, and more tries are unlikely to help.
+  [[nodiscard]] bool Stuck() const;
+  [[nodiscard]] PartitionStatus Status(Instant now, int64_t wall_ms) const;
+
+  [[nodiscard]] const CheckpointKey& key() const { return key_; }
+  [[nodiscard]] SourceKind kind() const { return kind_; }
+  [[nodiscard]] Epoch epoch() const { return epoch_; }
+  [[nodiscard]] const Backlog& backlog() const { return backlog_; }
+  [[nodiscard]] bool owned() const { return phase_ != Phase::kElsewhere; }
+  // What the store has, once it has said so and if this sidecar owns the partition.
+  [[nodiscard]] std::optional<int64_t> Committable() const;
+  // Whether records that are already read could still be applied.
+  [[nodiscard]] bool Draining() const { return phase_ == Phase::kReading && !backlog_.empty(); }
+
+ private:
+  enum class Phase : uint8_t { kElsewhere, kAwaitingCheckpoint, kReading, kHeld };
+
+  // A failed call that has not been judged yet.
+  struct Doubt {
+    absl::Status error;
+    std::vector<Slice> slices;
+    bool alone = false;
+    uint64_t after_probe = 0;
+    bool store_went_down = false;
+  };
+
+  void Read(Position from, Instant now);
+  void StopReading();
+  void Rewind(Position checkpoint, Instant now);
+  void Judge(const Doubt& doubt, bool lost_data, Instant now);
+  void BeginHold(Fault fault, Instant now);
+  void Park();
+  void ReleaseHold();
+  void Note(Notice::Level level, std::string text);
+  [[nodiscard]] bool AwaitsRetry(Instant now) const;
+  [[nodiscard]] bool replayable() const { return kind_ != SourceKind::kStream; }
+
+  const PartitionId id_;
+  const SourceKind kind_;
+  const CheckpointKey key_;
+  PartitionContext& context_;
+
+  Phase phase_ = Phase::kElsewhere;
+  Epoch epoch_ = 0;
+
+  // The store has acknowledged everything before acked_, and last reported confirmed_.
+  Position acked_;
+  std::optional<int64_t> confirmed_;
+  int64_t acked_at_probe_ = 0;
+  Epoch epoch_at_probe_ = 0;
+  // Rewinds with no sign in between that the store keeps checkpoints or was restarted.
+  int unexplained_rewinds_ = 0;
+
+  int64_t read_to_ = 0;
+  // Whether the source has answered in this epoch. Until then the checkpoint may not be in it.
+  bool heard_ = false;
+  std::optional<int64_t> end_;
+  // The end when the sidecar started.
+  std::optional<int64_t> target_;
+
+  Backlog backlog_;
+  // Parts taken in this epoch and not yet ended.
+  int parts_out_ = 0;
+  std::optional<int64_t> oldest_out_ms_;
+  // Becomes a hold once everything before it is applied.
+  std::optional<Fault> upcoming_;
+  std::optional<Hold> hold_;
+  Instant hold_logged_at_;
+  std::optional<Doubt> doubt_;
+  Suspicion suspicion_;
+  Instant not_before_;
+
+  Counts counts_;
+  // The last time that it made progress or was at its end.
+  Instant level_at_;
+};
+
+}  // namespace graphsink

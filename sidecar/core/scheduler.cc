@@ -1,0 +1,175 @@
+#include "core/scheduler.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace graphsink {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Backoff kConflictJitter{.first = 2ms, .longest = 100ms};
+// Past this many, ABORTED is taken as any other failure, so that it cannot go on unseen.
+constexpr int kMostConflictsInARow = 30;
+constexpr int kSuccessesForAnotherCall = 16;
+
+}  // namespace
+
+int Scheduler::CallsAllowed() const {
+  return std::min(limits_.calls, lowered_calls_.value_or(limits_.calls));
+}
+
+std::shared_ptr<const Plan> Scheduler::NextPlan(Instant now) {
+  if (now < not_before_) return nullptr;
+  if (std::ssize(calling_) < CallsAllowed()) {
+    const Candidates candidates = FindCandidates(/*ahead=*/false, now);
+    if (candidates.partitions.empty()) {
+      linger_until_.reset();
+    } else {
+      if (!linger_until_) linger_until_ = now + limits_.max_wait;
+      if (!candidates.fill_a_batch && now < *linger_until_) return nullptr;
+      linger_until_.reset();
+      BeginCall(Assemble(candidates, now));
+      return calling_.back();
+    }
+  }
+  if (ahead_) return nullptr;
+  const Candidates candidates = FindCandidates(/*ahead=*/true, now);
+  if (candidates.fill_a_batch) ahead_ = Assemble(candidates, now);
+  return ahead_;
+}
+
+Scheduler::Candidates Scheduler::FindCandidates(bool ahead, Instant now) {
+  // A batch takes only its share of the partitions, which leaves some for the other calls.
+  const auto owned =
+      std::ranges::count_if(partitions_, [](const auto& entry) { return entry.second.owned(); });
+  const int64_t share = limits_.mix_partitions ? (owned + CallsAllowed() - 1) / CallsAllowed() : 1;
+
+  Candidates found;
+  size_t bytes = 0;
+  size_t rows = 0;
+  auto entry = partitions_.upper_bound(last_served_);
+  for (size_t seen = 0; seen < partitions_.size(); ++seen, ++entry) {
+    if (entry == partitions_.end()) entry = partitions_.begin();
+    const auto& [id, partition] = *entry;
+    if (!partition.CanSend(now) || (!ahead && busy_.contains(id))) continue;
+    if (ahead_ && std::ranges::count(ahead_->parts, id, &Plan::Part::partition) > 0) continue;
+    if (partition.suspect()) {
+      // It goes alone, in its turn, and only once the call before it has been answered.
+      if (ahead || !found.partitions.empty()) break;
+      return {.partitions = {entry}, .fill_a_batch = true};
+    }
+    found.partitions.push_back(entry);
+    bytes += partition.backlog().wire_bytes();
+    rows += partition.backlog().deltas();
+    found.fill_a_batch = bytes >= limits_.bytes || rows >= limits_.rows;
+    if (found.fill_a_batch || std::ssize(found.partitions) >= share) break;
+  }
+  return found;
+}
+
+std::shared_ptr<const Plan> Scheduler::Assemble(const Candidates& candidates, Instant now) {
+  auto plan = std::make_shared<Plan>();
+  Room room{.bytes = limits_.bytes, .deltas = limits_.rows};
+  for (const auto& entry : candidates.partitions) {
+    auto& [id, partition] = *entry;
+    std::vector<Slice> slices = partition.Take(room, now);
+    if (slices.empty()) break;
+    if (partition.kind() != SourceKind::kStream) {
+      plan->ranges.push_back(
+          {.from = slices.front().from().offset,
+           .to = {
+               .key = partition.key(), .source_name = id.source, .position = slices.back().to()}});
+    }
+    plan->parts.push_back(
+        {.partition = id, .epoch = partition.epoch(), .slices = std::move(slices)});
+    last_served_ = id;
+    if (room.full) break;
+  }
+  return plan;
+}
+
+void Scheduler::BeginCall(std::shared_ptr<const Plan> plan) {
+  for (const Plan::Part& part : plan->parts) busy_.insert(part.partition);
+  calling_.push_back(std::move(plan));
+}
+
+Scheduler::Turn Scheduler::TurnOf(const Plan& plan) const {
+  if (ahead_.get() == &plan) return Turn::kWait;
+  const bool calling =
+      std::ranges::any_of(calling_, [&](const auto& other) { return other.get() == &plan; });
+  return calling ? Turn::kCall : Turn::kDrop;
+}
+
+void Scheduler::Finish(const Plan& plan, const absl::Status& result, std::span<const Counts> counts,
+                       Instant now) {
+  ++calls_;
+  if (result.ok()) {
+    conflicts_in_a_row_ = 0;
+    if (lowered_calls_ && ++successes_in_a_row_ % kSuccessesForAnotherCall == 0) ++*lowered_calls_;
+    if (lowered_calls_ >= limits_.calls) lowered_calls_.reset();
+  } else {
+    ++retries_;
+    // It may continue this batch, so it goes back first.
+    DropAhead();
+    if (absl::IsAborted(result)) OnConflict(now);
+  }
+  const bool conflict = absl::IsAborted(result) && conflicts_in_a_row_ <= kMostConflictsInARow;
+  for (size_t i = 0; i < plan.parts.size(); ++i) {
+    const Plan::Part& part = plan.parts[i];
+    busy_.erase(part.partition);
+    Partition* partition = Find(part);
+    if (partition == nullptr) continue;
+    if (result.ok()) {
+      partition->Acknowledge(part, counts[i], now);
+    } else if (conflict) {
+      partition->PutBack(part);
+    } else {
+      partition->Fail(part, result, /*alone=*/plan.parts.size() == 1);
+    }
+  }
+  std::erase_if(calling_, [&](const auto& other) { return other.get() == &plan; });
+}
+
+void Scheduler::OnConflict(Instant now) {
+  lowered_calls_ = std::max(1, CallsAllowed() / 2);
+  successes_in_a_row_ = 0;
+  const Duration longest = kConflictJitter.After(++conflicts_in_a_row_);
+  not_before_ = now + Duration(random_() % static_cast<uint64_t>(longest.count()));
+}
+
+void Scheduler::Settle(bool store_serving) {
+  if (!ahead_) return;
+  const bool outdated = std::ranges::any_of(ahead_->parts, [&](const Plan::Part& part) {
+    const Partition* partition = Find(part);
+    return partition == nullptr || partition->epoch() != part.epoch;
+  });
+  if (outdated || !store_serving) {
+    DropAhead();
+  } else if (std::ssize(calling_) < CallsAllowed() &&
+             std::ranges::none_of(ahead_->parts, [&](const Plan::Part& part) {
+               return busy_.contains(part.partition);
+             })) {
+    BeginCall(std::exchange(ahead_, nullptr));
+  }
+}
+
+void Scheduler::DropAhead() {
+  if (!ahead_) return;
+  for (const Plan::Part& part : ahead_->parts) {
+    if (Partition* partition = Find(part)) partition->PutBack(part);
+  }
+  ahead_.reset();
+}
+
+Partition* Scheduler::Find(const Plan::Part& part) {
+  const auto entry = partitions_.find(part.partition);
+  return entry == partitions_.end() ? nullptr : &entry->second;
+}
+
+Instant Scheduler::NextWake(Instant now) const {
+  if (not_before_ > now) return not_before_;
+  return linger_until_ > now ? *linger_until_ : kNever;
+}
+
+}  // namespace graphsink

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/backoff.h"
+#include "core/events.h"
+#include "delta/batch_builder.h"
+
+// The sidecar's status, as plain values. sink.proto explains the fields.
+namespace graphsink {
+
+enum class SinkState : uint8_t {
+  kStarting,
+  kWaitingForSource,
+  kWaitingForStore,
+  kCatchingUp,
+  kCaughtUp,
+  kHeld,
+  kStopping,
+};
+
+enum class PartitionState : uint8_t { kStarting, kCatchingUp, kCaughtUp, kHeld, kElsewhere };
+
+struct Problem {
+  // Empty if there is none.
+  std::string text;
+  Instant since;
+  // How often the text has changed since then.
+  int changes = 0;
+};
+
+struct Hold {
+  Fault fault;
+  Instant since;
+  int attempts = 0;
+  Instant retry_at;
+};
+
+struct PartitionStatus {
+  PartitionId id;
+  SourceKind kind = SourceKind::kTopic;
+  PartitionState state = PartitionState::kStarting;
+  int64_t position = 0;
+  int64_t end = 0;
+  int64_t lag = 0;
+  double lag_seconds = 0;
+  Counts counts;
+  std::optional<Hold> hold;
+  int64_t gap = 0;
+};
+
+struct SourceStatus {
+  std::string name;
+  std::string id;
+  Problem problem;
+};
+
+struct StoreStatus {
+  Problem problem;
+  std::optional<StoreReport> report;
+  int64_t calls = 0;
+  int64_t retries = 0;
+  int64_t rewinds = 0;
+};
+
+struct SinkStatus {
+  SinkState state = SinkState::kStarting;
+  double rate = 0;
+  int64_t lag = 0;
+  double lag_seconds = 0;
+  Counts counts;
+  std::vector<SourceStatus> sources;
+  std::vector<PartitionStatus> partitions;
+  StoreStatus store;
+  std::vector<std::string> warnings;
+};
+
+// "topic 'carts' partition 1", or "file 'deltas.jsonl'".
+std::string Describe(const PartitionId& partition, SourceKind kind);
+
+// Where the fault is and why: "topic 'carts' partition 1 offset 5, key 'node:c1': ...".
+std::string Describe(const PartitionId& partition, SourceKind kind, const Fault& fault);
+
+}  // namespace graphsink

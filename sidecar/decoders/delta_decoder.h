@@ -1,0 +1,17 @@
+#pragma once
+
+#include "delta/delta_parser.h"
+#include "pipeline/decoder.h"
+
+namespace graphsink {
+
+// For records that are graph deltas already. One with no value gives no delta.
+class DeltaDecoder final : public Decoder {
+ public:
+  absl::Status Decode(std::span<const Record> records, Chunk& chunk) override;
+
+ private:
+  DeltaParser parser_;
+};
+
+}  // namespace graphsink

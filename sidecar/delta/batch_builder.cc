@@ -1,0 +1,89 @@
+#include "delta/batch_builder.h"
+
+#include <utility>
+
+namespace graphsink {
+
+const Batch& BatchBuilder::Build(std::span<const std::span<const Slice>> parts,
+                                 std::vector<Range> ranges) {
+  size_t deltas = 0;
+  for (const auto slices : parts) {
+    for (const Slice& slice : slices) deltas += slice.deltas().size();
+  }
+  index_.clear();
+  index_.reserve(deltas);
+  slots_.clear();
+  group_index_.clear();
+  contenders_.clear();
+  counts_.assign(parts.size(), {});
+
+  for (uint32_t part = 0; part < parts.size(); ++part) {
+    for (const Slice& slice : parts[part]) {
+      for (const Delta& delta : slice.deltas()) Add(delta, part);
+      for (size_t record = slice.begin; record < slice.end; ++record) {
+        if (slice.chunk->DeltasBefore(record) == slice.chunk->DeltasBefore(record + 1)) {
+          ++counts_[part].passed_over;
+        }
+      }
+    }
+  }
+  FillGroups();
+  batch_.ranges = std::move(ranges);
+  return batch_;
+}
+
+void BatchBuilder::Add(const Delta& delta, uint32_t part) {
+  const auto fresh = static_cast<uint32_t>(slots_.size());
+  const uint32_t slot = *index_.lazy_emplace(delta, [&](const auto& construct) {
+    slots_.push_back({.delta = &delta, .group = GroupOf(delta)});
+    construct(fresh);
+  });
+  if (slot != fresh) {
+    if (delta.version <= slots_[slot].delta->version) {
+      ++counts_[part].stale;
+      return;
+    }
+    slots_[slot] = {.delta = &delta, .group = GroupOf(delta)};
+  }
+  contenders_.push_back({.slot = slot, .part = part});
+  ++counts_[part].applied;
+}
+
+uint32_t BatchBuilder::GroupOf(const Delta& delta) {
+  const auto fresh = static_cast<uint32_t>(group_index_.size());
+  return group_index_.try_emplace({delta.element, delta.deleted, delta.shape}, fresh).first->second;
+}
+
+void BatchBuilder::FillGroups() {
+  std::vector<std::vector<uint32_t>> members(group_index_.size());
+  for (uint32_t slot = 0; slot < slots_.size(); ++slot) members[slots_[slot].group].push_back(slot);
+
+  batch_.groups.clear();
+  slot_of_row_.clear();
+  for (const ElementKind element : {ElementKind::kNode, ElementKind::kEdge}) {
+    for (const std::vector<uint32_t>& slots : members) {
+      if (slots.empty() || slots_[slots.front()].delta->element != element) continue;
+      Batch::Group& group = batch_.groups.emplace_back();
+      group.reserve(slots.size());
+      for (const uint32_t slot : slots) group.push_back(slots_[slot].delta);
+      slot_of_row_.insert(slot_of_row_.end(), slots.begin(), slots.end());
+    }
+  }
+}
+
+std::vector<Counts> BatchBuilder::Tally(const RowIndexes& stale_rows) const {
+  std::vector<Counts> counts = counts_;
+  if (stale_rows.empty()) return counts;
+  std::vector<bool> stale(slots_.size());
+  for (const uint32_t row : stale_rows) {
+    if (row < slot_of_row_.size()) stale[slot_of_row_[row]] = true;
+  }
+  for (const auto [slot, part] : contenders_) {
+    if (!stale[slot]) continue;
+    --counts[part].applied;
+    ++counts[part].stale;
+  }
+  return counts;
+}
+
+}  // namespace graphsink

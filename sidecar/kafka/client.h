@@ -1,0 +1,62 @@
+#pragma once
+
+#include <librdkafka/rdkafka.h>
+
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "kafka/options.h"
+
+// What this folder's wrappers share. Nothing outside it includes librdkafka.
+namespace graphsink::kafka {
+
+template <auto Destroy>
+struct Destroyer {
+  void operator()(auto* object) const { Destroy(object); }
+};
+
+template <typename T, auto Destroy>
+using Owned = std::unique_ptr<T, Destroyer<Destroy>>;
+
+using Conf = Owned<rd_kafka_conf_t, rd_kafka_conf_destroy>;
+using Queue = Owned<rd_kafka_queue_t, rd_kafka_queue_destroy>;
+using Topic = Owned<rd_kafka_topic_t, rd_kafka_topic_destroy>;
+using PartitionList = Owned<rd_kafka_topic_partition_list_t, rd_kafka_topic_partition_list_destroy>;
+using Error = Owned<rd_kafka_error_t, rd_kafka_error_destroy>;
+
+// The settings of every client, then `defaults`, then the user's.
+absl::StatusOr<Conf> Configure(const Options& options, const Settings& defaults);
+
+// One librdkafka handle.
+class Client {
+ public:
+  // Callbacks find `owner` with OwnerOf.
+  static absl::StatusOr<std::unique_ptr<Client>> Create(rd_kafka_type_t type,
+                                                        absl::StatusOr<Conf> conf,
+                                                        void* owner = nullptr);
+  ~Client();
+
+  template <typename T>
+  static T& OwnerOf(const rd_kafka_t* handle) {
+    return *static_cast<T*>(static_cast<Client*>(rd_kafka_opaque(handle))->owner_);
+  }
+
+  [[nodiscard]] rd_kafka_t* get() const { return handle_; }
+
+  // Why a connection last failed. librdkafka says so only in its log. Empty after ForgetFailure.
+  std::string LastFailure();
+  void ForgetFailure();
+
+ private:
+  explicit Client(void* owner) : owner_(owner) {}
+  static void Log(const rd_kafka_t* handle, int level, const char* facility, const char* text);
+
+  void* const owner_;
+  rd_kafka_t* handle_ = nullptr;
+  std::mutex mutex_;
+  std::string last_failure_;  // Guarded by mutex_.
+};
+
+}  // namespace graphsink::kafka

@@ -1,0 +1,211 @@
+#include "kafka/consumer.h"
+
+#include <algorithm>
+#include <atomic>
+#include <map>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "kafka/client.h"
+
+namespace graphsink::kafka {
+namespace {
+
+// A run's text should stay in the cache until it is decoded.
+constexpr size_t kMostRunBytes = size_t{256} << 10;
+constexpr size_t kMostMessagesAPoll = 1024;
+// About what librdkafka keeps for a message and its headers, beside the key and the value.
+constexpr size_t kMessageOverheadBytes = 450;
+
+Settings ConsumerSettings(size_t fetch_bytes) {
+  const std::string fetch = absl::StrCat(fetch_bytes);
+  const size_t queue_bytes = 2 * fetch_bytes;
+  return {
+      // Only `error` reports removed records. The others skip them silently.
+      {"auto.offset.reset", "error"},
+      {"enable.auto.commit", "false"},
+      {"enable.auto.offset.store", "false"},
+      {"enable.partition.eof", "true"},
+      {"isolation.level", "read_committed"},
+      {"check.crcs", "true"},
+      // By default a full queue stops fetching for a second.
+      {"fetch.queue.backoff.ms", "1"},
+      // A broker has one fetch in flight, so an idle partition's wait delays a busy one's records.
+      {"fetch.wait.max.ms", "25"},
+      {"fetch.max.bytes", fetch},
+      {"max.partition.fetch.bytes", fetch},
+      {"queued.max.messages.kbytes", absl::StrCat(queue_bytes >> 10)},
+      {"queued.min.messages", absl::StrCat(queue_bytes / kMessageOverheadBytes)},
+  };
+}
+
+Record RecordOf(const rd_kafka_message_t& message) {
+  Record record{.position = {.offset = message.offset},
+                .timestamp_ms = rd_kafka_message_timestamp(&message, nullptr),
+                .value = {static_cast<const char*>(message.payload), message.len}};
+  if (message.key != nullptr) record.key.emplace(static_cast<char*>(message.key), message.key_len);
+  return record;
+}
+
+Fetched::Then EndingOf(rd_kafka_resp_err_t error) {
+  switch (error) {
+    case RD_KAFKA_RESP_ERR__PARTITION_EOF:
+      return Fetched::Then::kEnd;
+    case RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET:
+    case RD_KAFKA_RESP_ERR_OFFSET_OUT_OF_RANGE:
+      return Fetched::Then::kOutOfRange;
+    case RD_KAFKA_RESP_ERR__LOG_TRUNCATION:
+      return Fetched::Then::kTruncated;
+    default:
+      return Fetched::Then::kError;
+  }
+}
+
+// librdkafka's simple consumer is the one that needs no group, and so no right to one.
+class SimpleConsumer final : public Consumer {
+ public:
+  absl::Status Open(Options options, size_t fetch_bytes) {
+    // A consumer uses this only as a floor for fetch.max.bytes. A larger record still comes.
+    options.settings.emplace_back("message.max.bytes", "1000");
+    absl::StatusOr<Conf> conf = Configure(options, ConsumerSettings(fetch_bytes));
+    if (conf.ok()) rd_kafka_conf_interceptor_add_on_new(conf->get(), "graphsink", OnNew, this);
+    auto client = Client::Create(RD_KAFKA_CONSUMER, std::move(conf));
+    if (!client.ok()) return client.status();
+    client_ = *std::move(client);
+    queue_.reset(rd_kafka_queue_new(client_->get()));
+    return absl::OkStatus();
+  }
+
+  ~SimpleConsumer() override {
+    for (const auto& [name, topic] : topics_) {
+      for (const int32_t partition : topic.started) {
+        rd_kafka_consume_stop(topic.handle.get(), partition);
+      }
+    }
+  }
+
+  void Start(const std::string& name, int32_t partition, int64_t offset) override {
+    Stop(name, partition);
+    OpenTopic& topic = topics_[name];
+    if (!topic.handle)
+      topic.handle.reset(rd_kafka_topic_new(client_->get(), name.c_str(), nullptr));
+    if (partition >= topic.partitions) LearnPartitions(topic);
+    rd_kafka_consume_start_queue(topic.handle.get(), partition, offset, queue_.get());
+    topic.started.insert(partition);
+  }
+
+  void Stop(const std::string& name, int32_t partition) override {
+    const auto topic = topics_.find(name);
+    if (topic == topics_.end() || topic->second.started.erase(partition) == 0) return;
+    rd_kafka_consume_stop(topic->second.handle.get(), partition);
+  }
+
+  Traffic Poll(std::chrono::milliseconds longest,
+               const std::function<void(const Fetched&)>& handle) override {
+    // The batch call waits out its timeout unless it fills up, so it is never given one.
+    size_t count = Drain(0);
+    if (count == 0) {
+      messages_[0] = rd_kafka_consume_queue(queue_.get(), static_cast<int>(longest.count()));
+      if (messages_[0] != nullptr) count = Drain(1);
+    }
+    Traffic traffic{.wire_bytes = wire_bytes_.exchange(0),
+                    .memory_bytes = count * kMessageOverheadBytes};
+    for (auto rest = std::span(messages_).first(count); !rest.empty();) {
+      const size_t used = HandleRun(rest, handle, traffic.memory_bytes);
+      std::ranges::for_each(rest.first(used), rd_kafka_message_destroy);
+      rest = rest.subspan(used);
+    }
+    return traffic;
+  }
+
+  void Wake() override { rd_kafka_queue_yield(queue_.get()); }
+
+ private:
+  struct OpenTopic {
+    Topic handle;
+    int32_t partitions = 0;
+    std::set<int32_t> started;
+  };
+
+  // Returns how many messages there are now.
+  size_t Drain(size_t had) {
+    const ssize_t count =
+        rd_kafka_consume_batch_queue(queue_.get(), 0, &messages_[had], messages_.size() - had);
+    return had + std::max<ssize_t>(count, 0);
+  }
+
+  // Hands over the first run of `messages`, and returns how many it had.
+  size_t HandleRun(std::span<rd_kafka_message_t*> messages,
+                   const std::function<void(const Fetched&)>& handle, size_t& memory_bytes) {
+    const rd_kafka_message_t& first = *messages.front();
+    // An error that belongs to no partition is about a connection, which Admin reports.
+    if (first.rkt == nullptr) return 1;
+    Fetched fetched{.topic = rd_kafka_topic_name(first.rkt), .partition = first.partition};
+    records_.clear();
+    size_t bytes = 0;
+    for (const rd_kafka_message_t* message : messages) {
+      if (message->rkt != first.rkt || message->partition != first.partition) break;
+      if (message->err != RD_KAFKA_RESP_ERR_NO_ERROR) {
+        fetched.then = EndingOf(message->err);
+        fetched.end_offset = message->offset;
+        fetched.error = rd_kafka_message_errstr(message);
+        break;
+      }
+      records_.push_back(RecordOf(*message));
+      bytes += message->len + message->key_len;
+      if (bytes >= kMostRunBytes) break;
+    }
+    memory_bytes += bytes;
+    fetched.records = records_;
+    handle(fetched);
+    return records_.size() + (fetched.then == Fetched::Then::kMore ? 0 : 1);
+  }
+
+  // Otherwise a partition that was just added is unknown until librdkafka next asks by itself.
+  void LearnPartitions(OpenTopic& topic) {
+    constexpr int kTimeoutMs = 500;
+    const rd_kafka_metadata_t* answer = nullptr;
+    if (rd_kafka_metadata(client_->get(), 0, topic.handle.get(), &answer, kTimeoutMs) != 0) return;
+    if (answer->topic_cnt == 1) topic.partitions = answer->topics[0].partition_cnt;
+    rd_kafka_metadata_destroy(answer);
+  }
+
+  static rd_kafka_resp_err_t OnNew(rd_kafka_t* handle, const rd_kafka_conf_t* /*conf*/, void* self,
+                                   char* /*error*/, size_t /*error_size*/) {
+    return rd_kafka_interceptor_add_on_response_received(handle, "graphsink", OnResponse, self);
+  }
+
+  static rd_kafka_resp_err_t OnResponse(rd_kafka_t* /*handle*/, int /*socket*/,
+                                        const char* /*broker*/, int32_t /*broker_id*/,
+                                        int16_t api_key, int16_t /*api_version*/,
+                                        int32_t /*correlation_id*/, size_t size, int64_t /*rtt*/,
+                                        rd_kafka_resp_err_t /*error*/, void* self) {
+    constexpr int16_t kFetch = 1;
+    // A smaller answer may be mostly framing, which would make the records seem not to expand.
+    constexpr size_t kSizable = size_t{8} << 10;
+    if (api_key == kFetch && size >= kSizable) {
+      static_cast<SimpleConsumer*>(self)->wire_bytes_ += size;
+    }
+    return RD_KAFKA_RESP_ERR_NO_ERROR;
+  }
+
+  std::atomic<size_t> wire_bytes_ = 0;
+  std::unique_ptr<Client> client_;
+  Queue queue_;
+  std::map<std::string, OpenTopic> topics_;
+  std::vector<rd_kafka_message_t*> messages_{kMostMessagesAPoll};
+  std::vector<Record> records_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Consumer>> Consumer::Create(const Options& options,
+                                                           size_t fetch_bytes) {
+  auto consumer = std::make_unique<SimpleConsumer>();
+  if (absl::Status status = consumer->Open(options, fetch_bytes); !status.ok()) return status;
+  return consumer;
+}
+
+}  // namespace graphsink::kafka

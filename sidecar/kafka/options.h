@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+
+namespace graphsink::kafka {
+
+// librdkafka's settings, in the order that they apply. A value may be a secret.
+using Settings = std::vector<std::pair<std::string, std::string>>;
+
+struct Options {
+  std::string brokers;
+  // The user's, which override our defaults.
+  Settings settings;
+};
+
+// Refuses addresses that are malformed, settings that librdkafka does not know, and those that
+// graphsink's promises depend on.
+absl::Status Check(const Options& options);
+
+absl::Status CheckTopicName(std::string_view name);
+
+}  // namespace graphsink::kafka

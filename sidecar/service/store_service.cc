@@ -1,0 +1,71 @@
+#include <memory>
+#include <mutex>
+#include <utility>
+
+#include "graphsink/v1/store.grpc.pb.h"
+#include "rpc/batch_codec.h"
+#include "rpc/channel.h"
+#include "rpc/store_messages.h"
+#include "service/services.h"
+
+namespace graphsink {
+namespace {
+
+// The streamed form of a unary call lets us choose the message that the request is parsed into.
+using Base = v1::GraphStore::WithStreamedUnaryMethod_ApplyDelta<v1::GraphStore::Service>;
+using Stream = grpc::ServerUnaryStreamer<v1::ApplyDeltaRequest, v1::ApplyDeltaResponse>;
+
+class StoreService final : public Base {
+ public:
+  explicit StoreService(Store& store) : store_(store) {}
+
+  grpc::Status StreamedApplyDelta(grpc::ServerContext* /*context*/, Stream* stream) override {
+    std::unique_ptr<Scratch> scratch = SwapScratch(nullptr);
+    if (!scratch || ++scratch->uses > kMostUses) scratch = std::make_unique<Scratch>();
+    if (!stream->Read(&scratch->request)) {
+      return {grpc::StatusCode::INVALID_ARGUMENT, "the request is not an ApplyDeltaRequest"};
+    }
+    if (const absl::Status status = scratch->view.Read(scratch->request); !status.ok()) {
+      return rpc::ToGrpc(status);
+    }
+    const absl::StatusOr<RowIndexes> stale = store_.Prepare(scratch->view.batch())();
+    SwapScratch(std::move(scratch));
+    if (!stale.ok()) return rpc::ToGrpc(stale.status());
+    v1::ApplyDeltaResponse response;
+    response.mutable_stale_rows()->Assign(stale->begin(), stale->end());
+    stream->WriteLast(response, {});
+    return grpc::Status::OK;
+  }
+
+  grpc::Status Status(grpc::ServerContext* /*context*/,
+                      const v1::GraphStoreStatusRequest* /*request*/,
+                      v1::GraphStoreStatusResponse* response) override {
+    const absl::StatusOr<StoreReport> report = store_.Status();
+    if (report.ok()) *response = rpc::ToMessage(*report);
+    return rpc::ToGrpc(report.status());
+  }
+
+ private:
+  // A reused request allocates no strings. Each keeps its largest size, so it is renewed at times.
+  static constexpr int kMostUses = 200;
+  struct Scratch {
+    v1::ApplyDeltaRequest request;
+    rpc::BatchView view;
+    int uses = 0;
+  };
+
+  std::unique_ptr<Scratch> SwapScratch(std::unique_ptr<Scratch> scratch) {
+    const std::scoped_lock lock(mutex_);
+    return std::exchange(spare_, std::move(scratch));
+  }
+
+  Store& store_;
+  std::mutex mutex_;
+  std::unique_ptr<Scratch> spare_;  // Guarded by mutex_.
+};
+
+}  // namespace
+
+rpc::Service NewStoreService(Store& store) { return std::make_shared<StoreService>(store); }
+
+}  // namespace graphsink

@@ -1,0 +1,205 @@
+#include "sources/topic_reader.h"
+
+#include <ranges>
+#include <utility>
+
+#include "absl/log/log.h"
+#include "absl/strings/str_cat.h"
+#include "core/status.h"
+#include "delta/printable.h"
+
+namespace graphsink {
+namespace {
+
+using namespace std::chrono_literals;
+using Then = kafka::Fetched::Then;
+
+// librdkafka reads on in a re-created topic without a word, but only after a failed fetch and its
+// backoff of 500 ms. So records are from the topic that the broker named less than that long ago.
+constexpr Duration kIdentityLease = 250ms;
+
+}  // namespace
+
+TopicReader::TopicReader(const TopicOptions& options, kafka::Admin& admin, Deliver deliver)
+    : options_(options), admin_(admin), deliver_(std::move(deliver)), thread_([this] { Run(); }) {}
+
+TopicReader::~TopicReader() {
+  RequestStop();
+  thread_.join();
+}
+
+void TopicReader::Read(ReadOrder order) {
+  mailbox_.Put(std::move(order));
+  const std::scoped_lock lock(consumer_mutex_);
+  if (consumer_) consumer_->Wake();
+}
+
+void TopicReader::RequestStop() {
+  mailbox_.Close();
+  const std::scoped_lock lock(consumer_mutex_);
+  if (consumer_) consumer_->Wake();
+}
+
+void TopicReader::Run() {
+  while (!mailbox_.closed()) {
+    TakeOrders();
+    MoveCursors();
+    if (!consumer_) {
+      mailbox_.WaitFor(1s);
+      continue;
+    }
+    // A wake-up is lost if the consumer is busy then, so the wait is short.
+    const kafka::Consumer::Traffic traffic =
+        consumer_->Poll(200ms, [this](const kafka::Fetched& fetched) { Handle(fetched); });
+    if (fetch_size_.Observe(traffic.wire_bytes, traffic.memory_bytes)) ReplaceConsumer(nullptr);
+  }
+  ReplaceConsumer(nullptr);
+}
+
+void TopicReader::TakeOrders() {
+  for (auto& [id, order] : mailbox_.Take()) {
+    if (!order.from) {
+      if (cursors_.contains(id)) cursors_[id].next = Cursor::Next::kStop;
+      continue;
+    }
+    // A consumer would hold what it knows of the old topic against the new one.
+    const std::string old_id = std::exchange(consumed_ids_[id.source], order.source_id);
+    if (!old_id.empty() && old_id != order.source_id) ReplaceConsumer(nullptr);
+    const Position from = *order.from;
+    Cursor& cursor = cursors_[id] = {.order = std::move(order), .position = from};
+    if (truncated_.contains(id) && truncated_[id] == from && from.offset > 0) {
+      Fail(cursor, Cause::kSourceReplaced,
+           absl::StrCat("the broker cut the log back below this offset, so the store may hold "
+                        "deltas that the topic has lost, and lack newer ones",
+                        HowToRebuild()));
+    }
+  }
+}
+
+void TopicReader::MoveCursors() {
+  if (!consumer_ && !cursors_.empty()) {
+    auto consumer = kafka::Consumer::Create(options_.kafka, fetch_size_.bytes());
+    if (consumer.ok()) ReplaceConsumer(*std::move(consumer));
+    for (Cursor& cursor : cursors_ | std::views::values) {
+      if (cursor.next == Cursor::Next::kStop) continue;
+      cursor.next = Cursor::Next::kRestart;
+      if (!consumer_) Fail(cursor, Cause::kUnreadable, std::string(consumer.status().message()));
+    }
+  }
+  for (auto& [id, cursor] : cursors_) {
+    if (consumer_ && cursor.next == Cursor::Next::kStop) consumer_->Stop(id.source, id.number);
+    if (cursor.next != Cursor::Next::kRestart) continue;
+    consumer_->Start(id.source, id.number, cursor.position.offset);
+    cursor.next = Cursor::Next::kReadOn;
+  }
+  std::erase_if(cursors_,
+                [](const auto& entry) { return entry.second.next == Cursor::Next::kStop; });
+}
+
+void TopicReader::ReplaceConsumer(std::unique_ptr<kafka::Consumer> consumer) {
+  // The old one is destroyed after the lock is released, since that can take a while.
+  const std::scoped_lock lock(consumer_mutex_);
+  consumer_.swap(consumer);
+}
+
+void TopicReader::Handle(const kafka::Fetched& fetched) {
+  const auto entry =
+      cursors_.find({.source = std::string(fetched.topic), .number = fetched.partition});
+  if (entry == cursors_.end() || entry->second.next != Cursor::Next::kReadOn) return;
+  Cursor& cursor = entry->second;
+
+  Delivery delivery{.from = cursor.position, .to = cursor.position, .records = fetched.records};
+  for (Record& record : fetched.records) {
+    if (record.position.offset < delivery.to.offset) {
+      return Fail(cursor, Cause::kUnreadable, "the broker sent records out of order");
+    }
+    record.position.mark = cursor.position.mark;
+    delivery.to.offset = record.position.offset + 1;
+  }
+  // Transaction markers and aborted records at the end would otherwise be lag for ever.
+  if (fetched.then == Then::kEnd) {
+    delivery.to.offset = std::max(delivery.to.offset, fetched.end_offset);
+  }
+  const bool at_end = fetched.then == Then::kEnd;
+  if (at_end && delivery.to == delivery.from && cursor.delivered_any) return;
+  if (!IsSameTopic(cursor.order)) {
+    return Fail(cursor, Cause::kUnreadable, "the topic has been deleted, and perhaps re-created");
+  }
+  if (at_end || delivery.to != delivery.from) Hand(cursor, delivery);
+  if (cursor.next != Cursor::Next::kReadOn) return;
+
+  if (fetched.then == Then::kOutOfRange) HandleOutOfRange(cursor, fetched.error);
+  if (fetched.then == Then::kTruncated) truncated_[entry->first] = cursor.position;
+  if (fetched.then == Then::kTruncated || fetched.then == Then::kError) {
+    Fail(cursor, Cause::kUnreadable, Printable(fetched.error));
+  }
+}
+
+void TopicReader::Hand(Cursor& cursor, Delivery delivery) {
+  delivery.order = &cursor.order;
+  cursor.position = delivery.to;
+  cursor.delivered_any = true;
+  if (!deliver_(delivery)) cursor.next = Cursor::Next::kStop;
+}
+
+void TopicReader::Fail(Cursor& cursor, Cause cause, std::string reason) {
+  Hand(cursor,
+       {.from = cursor.position,
+        .to = cursor.position,
+        .fault =
+            Fault{.cause = cause, .offset = cursor.position.offset, .reason = std::move(reason)}});
+}
+
+bool TopicReader::IsSameTopic(const ReadOrder& order) {
+  Identity& identity = identities_[order.partition.source];
+  if (identity.id == order.source_id && Clock::now() - identity.asked_at < kIdentityLease) {
+    return true;
+  }
+  while (!mailbox_.closed()) {
+    const Instant asked_at = Clock::now();
+    const absl::StatusOr<kafka::TopicInfo> topic = admin_.Describe(order.partition.source);
+    if (absl::IsUnavailable(topic.status())) {
+      std::this_thread::sleep_for(50ms);
+      continue;
+    }
+    identity = {.id = topic.ok() ? topic->id : "", .asked_at = asked_at};
+    break;
+  }
+  return identity.id == order.source_id && !mailbox_.closed();
+}
+
+void TopicReader::HandleOutOfRange(Cursor& cursor, std::string_view error) {
+  const PartitionId& id = cursor.order.partition;
+  const auto ask = [&](kafka::Admin::Offset which) -> std::optional<int64_t> {
+    const auto offsets = admin_.Offsets(id.source, id.number + 1, which);
+    return offsets.ok() ? offsets->back() : std::nullopt;
+  };
+  const Position at = cursor.position;
+  const int64_t start = ask(kafka::Admin::Offset::kStart).value_or(at.offset);
+  const int64_t end = ask(kafka::Admin::Offset::kEnd).value_or(at.offset);
+  if (at.offset > end) {
+    return Fail(cursor, Cause::kSourceReplaced,
+                absl::StrCat("the store's checkpoint is past the end of the log, which is at ", end,
+                             ", so the topic has lost records", HowToRebuild()));
+  }
+  if (at.offset >= start) return Fail(cursor, Cause::kUnreadable, Printable(error));
+
+  const std::string what = absl::StrCat("offsets ", at.offset, " to ", start - 1,
+                                        " were removed from the topic before the store had them");
+  if (!options_.accept_gap) {
+    return Fail(cursor, Cause::kGap,
+                absl::StrCat(what, "; to go on without them, run with --accept-gap"));
+  }
+  LOG(WARNING) << Describe(id, SourceKind::kTopic) << ": " << what << "; going on without them";
+  Hand(cursor, {.from = at, .to = {.offset = start, .mark = at.mark + start - at.offset}});
+  if (cursor.next == Cursor::Next::kReadOn) cursor.next = Cursor::Next::kRestart;
+}
+
+std::string TopicReader::HowToRebuild() const {
+  return absl::StrCat(
+      "; to rebuild, empty the store, or to keep what it holds, run with "
+      "--sink-version ",
+      int64_t{options_.sink_version} + 1);
+}
+
+}  // namespace graphsink

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <thread>
+
+#include "kafka/admin.h"
+#include "kafka/consumer.h"
+#include "kafka/fetch_size.h"
+#include "pipeline/mailbox.h"
+#include "pipeline/source.h"
+#include "sources/topic_options.h"
+
+namespace graphsink {
+
+// One thread with one consumer, which reads the partitions that it is ordered to. A position's mark
+// counts the offsets that --accept-gap has crossed, so that the status shows them after a restart.
+class TopicReader {
+ public:
+  TopicReader(const TopicOptions& options, kafka::Admin& admin, Deliver deliver);
+  ~TopicReader();
+
+  // Any thread may call these. They do not block.
+  void Read(ReadOrder order);
+  void RequestStop();
+
+ private:
+  struct Cursor {
+    ReadOrder order;
+    // Everything before it has been delivered.
+    Position position;
+    bool delivered_any = false;
+    // What to do once the consumer is out of its poll. Until then, what it hands over is ignored.
+    enum class Next : uint8_t { kReadOn, kRestart, kStop } next = Next::kRestart;
+  };
+
+  // The topic's id, and when the broker was asked for it.
+  struct Identity {
+    std::string id;
+    Instant asked_at;
+  };
+
+  void Run();
+  void TakeOrders();
+  void MoveCursors();
+  void ReplaceConsumer(std::unique_ptr<kafka::Consumer> consumer);
+  void Handle(const kafka::Fetched& fetched);
+  void Hand(Cursor& cursor, Delivery delivery);
+  void Fail(Cursor& cursor, Cause cause, std::string reason);
+  bool IsSameTopic(const ReadOrder& order);
+  void HandleOutOfRange(Cursor& cursor, std::string_view error);
+  [[nodiscard]] std::string HowToRebuild() const;
+
+  const TopicOptions& options_;
+  kafka::Admin& admin_;
+  const Deliver deliver_;
+  Mailbox mailbox_;
+
+  // The thread holds this to replace the consumer, and others to wake it.
+  std::mutex consumer_mutex_;
+  std::unique_ptr<kafka::Consumer> consumer_;
+  kafka::FetchSize fetch_size_;
+  std::map<PartitionId, Cursor> cursors_;
+  std::map<std::string, Identity> identities_;
+  // The id that the consumer has read each topic under.
+  std::map<std::string, std::string> consumed_ids_;
+  // Positions past which a partition's log was cut back.
+  std::map<PartitionId, Position> truncated_;
+
+  std::thread thread_;
+};
+
+}  // namespace graphsink

@@ -1,0 +1,112 @@
+#include "sources/topic_source.h"
+
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "delta/printable.h"
+
+namespace graphsink {
+
+using namespace std::chrono_literals;
+
+absl::StatusOr<std::unique_ptr<TopicSource>> TopicSource::Open(TopicOptions options) {
+  absl::Status status = kafka::Check(options.kafka);
+  for (const std::string& topic : options.topics) status.Update(kafka::CheckTopicName(topic));
+  if (!status.ok()) return status;
+  auto admin = kafka::Admin::Create(options.kafka);
+  if (!admin.ok()) return admin.status();
+  return std::unique_ptr<TopicSource>(new TopicSource(std::move(options), *std::move(admin)));
+}
+
+TopicSource::TopicSource(TopicOptions options, std::unique_ptr<kafka::Admin> admin)
+    : options_(std::move(options)), admin_(std::move(admin)) {}
+
+std::vector<SourceState> TopicSource::Survey() {
+  std::vector<SourceState> states;
+  absl::StatusOr<SourceState> state;
+  for (const std::string& topic : options_.topics) {
+    // If no broker answered for one topic, none will for the next.
+    if (!absl::IsUnavailable(state.status())) state = SurveyTopic(topic);
+    states.push_back(state.value_or(
+        SourceState{.name = topic, .problem = std::string(state.status().message())}));
+  }
+  if (std::string problem = GroupProblem(); !problem.empty()) {
+    states.front().warnings.push_back(std::move(problem));
+  }
+  return states;
+}
+
+absl::StatusOr<SourceState> TopicSource::SurveyTopic(const std::string& topic) {
+  const absl::StatusOr<kafka::TopicInfo> info = admin_->Describe(topic);
+  if (!info.ok()) return info.status();
+  SourceState state{.name = topic, .id = info->id};
+  auto ends = admin_->Offsets(topic, info->partitions, kafka::Admin::Offset::kCommittedEnd);
+  if (ends.ok()) state.ends = *std::move(ends);
+  state.ends.resize(info->partitions);
+  if (const auto unknown = std::ranges::count(state.ends, std::optional<int64_t>()); unknown > 0) {
+    state.warnings.push_back(absl::StrCat(
+        "topic ", Quoted(topic), " has ", unknown,
+        " partitions whose leader does not answer, so their lag may be more than it shows; check "
+        "the brokers and their advertised.listeners"));
+  }
+  if (std::string warning = CompactionWarning(topic); !warning.empty()) {
+    state.warnings.push_back(std::move(warning));
+  }
+  return state;
+}
+
+std::string TopicSource::CompactionWarning(const std::string& topic) {
+  Policy& known = policies_[topic];
+  if (Clock::now() < known.next_check) return known.warning;
+  // An ACL may refuse the question, and then there is nothing to say.
+  const absl::StatusOr<std::string> policy = admin_->CleanupPolicy(topic);
+  known.warning.clear();
+  if (policy.ok() && *policy != "compact") {
+    known.warning = absl::StrCat(
+        "topic ", Quoted(topic), " is not compacted (cleanup.policy=", Printable(*policy),
+        "), so retention will remove deltas that a rebuild needs; run: graphsink topic declare ",
+        "--brokers ", Printable(options_.kafka.brokers), " --topic ", topic);
+  }
+  known.next_check = Clock::now() + (known.warning.empty() ? 60s : 2s);
+  return known.warning;
+}
+
+std::string TopicSource::GroupProblem() {
+  const std::scoped_lock lock(mutex_);
+  if (!group_.ok()) return std::string(group_.status().message());
+  return *group_ ? (*group_)->Problem() : "";
+}
+
+void TopicSource::Start(Intake& intake, bool shared) {
+  const std::scoped_lock lock(mutex_);
+  for (int i = 0; i < options_.readers; ++i) {
+    readers_.push_back(std::make_unique<TopicReader>(options_, *admin_, intake.NewDeliver()));
+  }
+  if (!shared && !options_.commit_if_private) return;
+  group_ = kafka::Group::Create(
+      options_.kafka, options_.group, shared ? options_.topics : std::vector<std::string>(),
+      [&intake](std::set<PartitionId> granted) { intake.OnAssignment(std::move(granted)); });
+}
+
+void TopicSource::Read(ReadOrder order) {
+  const std::scoped_lock lock(mutex_);
+  const size_t next = reader_of_.size() % readers_.size();
+  readers_[reader_of_.try_emplace(order.partition, next).first->second]->Read(std::move(order));
+}
+
+void TopicSource::Commit(const std::map<PartitionId, int64_t>& offsets) {
+  const std::scoped_lock lock(mutex_);
+  if (group_.ok() && *group_) (*group_)->Commit(offsets);
+}
+
+void TopicSource::Stop() {
+  // They are destroyed outside the lock, because their threads may be calling the pipeline.
+  std::unique_lock lock(mutex_);
+  const auto readers = std::move(readers_);
+  const auto group = std::exchange(group_, nullptr);
+  lock.unlock();
+  for (const auto& reader : readers) reader->RequestStop();
+  admin_->Cancel();
+}
+
+}  // namespace graphsink

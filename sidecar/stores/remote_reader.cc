@@ -1,0 +1,108 @@
+#include "stores/remote_reader.h"
+
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+#include "graphsink/v1/reader.grpc.pb.h"
+#include "rpc/channel.h"
+#include "rpc/reader_messages.h"
+
+namespace graphsink {
+namespace {
+
+// For an answer, or for a scan's next page.
+constexpr std::chrono::seconds kTimeout(60);
+
+// Cancels a stream whose peer has gone silent. A deadline would also end one that is merely long.
+class Watchdog {
+ public:
+  explicit Watchdog(grpc::ClientContext& context)
+      : thread_([this, &context](const std::stop_token& stop) {
+          std::unique_lock lock(mutex_);
+          while (!stop.stop_requested() && !fired_) {
+            const uint64_t before = steps_;
+            wake_.wait_for(lock, stop, kTimeout, [] { return false; });
+            fired_ = !stop.stop_requested() && steps_ == before && steps_ % 2 == 1;
+          }
+          if (fired_) context.TryCancel();
+        }) {}
+
+  // Only time spent in `wait` counts.
+  bool Watch(const std::function<bool()>& wait) {
+    ++steps_;
+    const bool result = wait();
+    ++steps_;
+    return result;
+  }
+
+  [[nodiscard]] bool fired() const { return fired_; }
+
+ private:
+  // Odd while waiting.
+  std::atomic<uint64_t> steps_ = 0;
+  std::atomic<bool> fired_ = false;
+  std::mutex mutex_;
+  std::condition_variable_any wake_;
+  std::jthread thread_;
+};
+
+class RemoteReader final : public GraphReader {
+ public:
+  RemoteReader(rpc::Address address, std::string peer)
+      : address_(std::move(address)), peer_(std::move(peer)), stub_(rpc::Connect(address_)) {}
+
+  absl::StatusOr<Elements> Get(const GetQuery& query) override {
+    grpc::ClientContext context;
+    context.set_deadline(std::chrono::system_clock::now() + kTimeout);
+    v1::GetResponse response;
+    const grpc::Status status = stub_.Get(&context, rpc::ToMessage(query), &response);
+    if (!status.ok()) return Explain(status);
+    return rpc::ElementsOf(response);
+  }
+
+  absl::StatusOr<Neighborhood> Neighbors(const NeighborsQuery& query) override {
+    grpc::ClientContext context;
+    context.set_deadline(std::chrono::system_clock::now() + kTimeout);
+    v1::NeighborsResponse response;
+    const grpc::Status status = stub_.Neighbors(&context, rpc::ToMessage(query), &response);
+    if (!status.ok()) return Explain(status);
+    return Neighborhood{.elements = rpc::ElementsOf(response), .truncated = response.truncated()};
+  }
+
+  absl::Status Scan(const ScanQuery& query, const PageHandler& handle) override {
+    grpc::ClientContext context;
+    Watchdog watchdog(context);
+    std::unique_ptr<grpc::ClientReader<v1::ScanResponse>> pages;
+    v1::ScanResponse page;
+    absl::Status handled;
+    const auto read = [&] {
+      if (!pages) pages = stub_.Scan(&context, rpc::ToMessage(query));
+      return pages->Read(&page);
+    };
+    while (handled.ok() && watchdog.Watch(read)) handled = handle(rpc::ElementsOf(page));
+    if (!handled.ok()) context.TryCancel();
+    const grpc::Status status = pages->Finish();
+    if (!handled.ok()) return handled;
+    return Explain(watchdog.fired() ? grpc::Status(grpc::DEADLINE_EXCEEDED, "") : status);
+  }
+
+ private:
+  [[nodiscard]] absl::Status Explain(const grpc::Status& status) const {
+    return rpc::Explain(status, peer_, address_, "GraphReader, which queries and exports need");
+  }
+
+  const rpc::Address address_;
+  const std::string peer_;
+  v1::GraphReader::Stub stub_;
+};
+
+}  // namespace
+
+std::unique_ptr<GraphReader> NewRemoteReader(const rpc::Address& address, std::string peer) {
+  return std::make_unique<RemoteReader>(address, std::move(peer));
+}
+
+}  // namespace graphsink

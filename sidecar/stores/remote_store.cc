@@ -1,0 +1,111 @@
+#include "stores/remote_store.h"
+
+#include <grpcpp/generic/generic_stub.h>
+
+#include <mutex>
+#include <set>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/time/time.h"
+#include "graphsink/v1/store.grpc.pb.h"
+#include "rpc/batch_codec.h"
+#include "rpc/channel.h"
+#include "rpc/store_messages.h"
+
+namespace graphsink {
+namespace {
+
+constexpr Duration kStatusTimeout = std::chrono::seconds(5);
+
+class RemoteStore final : public Store {
+ public:
+  RemoteStore(rpc::Address address, Duration timeout)
+      : address_(std::move(address)),
+        timeout_(timeout),
+        channel_(rpc::Connect(address_)),
+        stub_(channel_),
+        raw_stub_(channel_) {}
+
+  absl::StatusOr<StoreReport> Status() override {
+    v1::GraphStoreStatusResponse response;
+    const grpc::Status status = WithContext(kStatusTimeout, [&](grpc::ClientContext& context) {
+      return stub_.Status(&context, {}, &response);
+    });
+    if (status.ok()) return rpc::FromMessage(response);
+    // The core has a backoff of its own, and gRPC's would only add to it.
+    grpc::experimental::ChannelResetConnectionBackoff(channel_.get());
+    const absl::Status error = rpc::Explain(status, "the store", address_, "GraphStore.Status");
+    if (error.message().starts_with("the store")) return error;
+    return absl::UnavailableError(absl::StrCat("the store's Status fails: ", error.ToString()));
+  }
+
+  Call Prepare(const Batch& batch) override {
+    const grpc::Slice bytes = rpc::EncodeBatch(batch);
+    return [this, request = grpc::ByteBuffer(&bytes, 1)] { return Apply(request); };
+  }
+
+  void Cancel() override {
+    const std::scoped_lock lock(mutex_);
+    cancelled_ = true;
+    for (grpc::ClientContext* context : running_) context->TryCancel();
+  }
+
+ private:
+  absl::StatusOr<RowIndexes> Apply(const grpc::ByteBuffer& request) {
+    v1::ApplyDeltaResponse response;
+    const grpc::Status status = WithContext(timeout_, [&](grpc::ClientContext& context) {
+      grpc::CompletionQueue queue;
+      grpc::Status result;
+      const auto call = raw_stub_.PrepareUnaryCall(&context, "/graphsink.v1.GraphStore/ApplyDelta",
+                                                   request, &queue);
+      call->StartCall();
+      call->Finish(&response, &result, &result);
+      void* tag = nullptr;
+      bool ok = false;
+      queue.Next(&tag, &ok);
+      return result;
+    });
+    if (status.error_code() == grpc::StatusCode::DEADLINE_EXCEEDED) {
+      return absl::DeadlineExceededError(
+          absl::StrCat(status.error_message(), " (--store-timeout is ",
+                       absl::FormatDuration(absl::FromChrono(timeout_)), ")"));
+    }
+    if (!status.ok()) return rpc::FromGrpc(status);
+    return RowIndexes(response.stale_rows().begin(), response.stale_rows().end());
+  }
+
+  // Makes a call that has a deadline and that Cancel can end.
+  template <typename MakeCall>
+  grpc::Status WithContext(Duration timeout, MakeCall call) {
+    grpc::ClientContext context;
+    context.set_deadline(std::chrono::system_clock::now() + timeout);
+    std::unique_lock lock(mutex_);
+    if (cancelled_) return grpc::Status::CANCELLED;
+    running_.insert(&context);
+    lock.unlock();
+    grpc::Status status = call(context);
+    lock.lock();
+    running_.erase(&context);
+    return status;
+  }
+
+  const rpc::Address address_;
+  const Duration timeout_;
+  const std::shared_ptr<grpc::Channel> channel_;
+  v1::GraphStore::Stub stub_;
+  grpc::TemplatedGenericStub<grpc::ByteBuffer, v1::ApplyDeltaResponse> raw_stub_;
+
+  std::mutex mutex_;
+  // Guarded by mutex_.
+  std::set<grpc::ClientContext*> running_;
+  bool cancelled_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Store> NewRemoteStore(const rpc::Address& address, Duration timeout) {
+  return std::make_unique<RemoteStore>(address, timeout);
+}
+
+}  // namespace graphsink
