@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <array>
@@ -36,6 +38,15 @@ constexpr std::array<Command, 9> kCommands = {{
     {"publish", "Write a file of deltas to a topic", PublishCommand},
     {"topic declare", "Create a topic compacted, or make it compacted", TopicDeclareCommand},
 }};
+
+// By default glibc gives each freed fetch, chunk and batch back to the kernel, and the page faults
+// of getting them again take a tenth of the time.
+void KeepFreedMemory() {
+  // NOLINTBEGIN(concurrency-mt-unsafe): there is one thread so far.
+  mallopt(M_MMAP_THRESHOLD, 4 << 20);
+  mallopt(M_TRIM_THRESHOLD, 8 << 20);
+  // NOLINTEND(concurrency-mt-unsafe)
+}
 
 int Fail(int code, std::string_view message) {
   std::cerr << "graphsink: " << Printable(message, std::string::npos) << '\n';
@@ -122,6 +133,7 @@ int Main(const std::vector<std::string>& arguments) {
 }  // namespace graphsink::cli
 
 int main(int argc, char** argv) {
+  graphsink::cli::KeepFreedMemory();
   graphsink::cli::StartLogging();
   try {
     return graphsink::cli::Main({argv + 1, argv + argc});

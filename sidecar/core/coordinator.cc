@@ -139,6 +139,7 @@ void Coordinator::ApplyReport(const StoreReport& report, Instant now) {
   shared_ = report.shared;
   UpdateOwnership();
   limits_ = LimitsFor(settings_, report);
+  if (closed_) limits_.max_wait = {};
   scheduler_.SetLimits(limits_);
 
   std::map<CheckpointKey, Position> positions;

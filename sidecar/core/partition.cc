@@ -15,7 +15,7 @@ using namespace std::chrono_literals;
 constexpr Backoff kHalvingBackoff{.first = 2ms, .longest = 250ms};
 constexpr Backoff kHoldBackoff{.first = 250ms, .longest = 5s};
 // Each try takes the store down again, and the other partitions with it.
-constexpr Backoff kCrashBackoff{.first = 30s, .longest = 10min};
+constexpr Backoff kCrashBackoff{.first = 30s, .longest = 1h};
 constexpr Duration kHoldReminder = 5min;
 // How often a thing must happen in a row before it is taken for more than bad luck.
 constexpr int kStrikes = 3;

@@ -71,6 +71,8 @@ class Partition {
   [[nodiscard]] bool owned() const { return phase_ != Phase::kElsewhere; }
   // What the store has, once it has said so and if this sidecar owns the partition.
   [[nodiscard]] std::optional<int64_t> Committable() const;
+  // Whether the source is known to have more, which is on its way.
+  [[nodiscard]] bool ExpectsMore() const { return !upcoming_ && read_to_ < end_; }
   // Whether records that are already read could still be applied.
   [[nodiscard]] bool Draining() const { return phase_ == Phase::kReading && !backlog_.empty(); }
 

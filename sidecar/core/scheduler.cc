@@ -11,7 +11,15 @@ using namespace std::chrono_literals;
 constexpr Backoff kConflictJitter{.first = 2ms, .longest = 100ms};
 // Past this many, ABORTED is taken as any other failure, so that it cannot go on unseen.
 constexpr int kMostConflictsInARow = 30;
+// Behind a backlog a short wait delays nobody, and saves a fast store many small calls.
+constexpr Duration kBacklogWait = 10ms;
 constexpr int kSuccessesForAnotherCall = 16;
+
+// An upper bound on what a partition's range adds to an encoded batch.
+size_t RangeWireBytes(const PartitionId& id, const CheckpointKey& key) {
+  constexpr size_t kNumbersAndFraming = 64;
+  return id.source.size() + key.sink_name.size() + key.source_id.size() + kNumbersAndFraming;
+}
 
 }  // namespace
 
@@ -24,11 +32,13 @@ std::shared_ptr<const Plan> Scheduler::NextPlan(Instant now) {
   if (std::ssize(calling_) < CallsAllowed()) {
     const Candidates candidates = FindCandidates(/*ahead=*/false, now);
     if (candidates.partitions.empty()) {
-      linger_until_.reset();
+      linger_.reset();
     } else {
-      if (!linger_until_) linger_until_ = now + limits_.max_wait;
-      if (!candidates.fill_a_batch && now < *linger_until_) return nullptr;
-      linger_until_.reset();
+      const Instant since = linger_ ? linger_->since : now;
+      const Duration wait = std::max(limits_.max_wait, candidates.expect_more ? kBacklogWait : 0ms);
+      linger_ = {.since = since, .until = since + wait};
+      if (!candidates.fill_a_batch && now < linger_->until) return nullptr;
+      linger_.reset();
       BeginCall(Assemble(candidates, now));
       return calling_.back();
     }
@@ -60,6 +70,7 @@ Scheduler::Candidates Scheduler::FindCandidates(bool ahead, Instant now) {
       return {.partitions = {entry}, .fill_a_batch = true};
     }
     found.partitions.push_back(entry);
+    found.expect_more |= partition.ExpectsMore();
     bytes += partition.backlog().wire_bytes();
     rows += partition.backlog().deltas();
     found.fill_a_batch = bytes >= limits_.bytes || rows >= limits_.rows;
@@ -73,6 +84,7 @@ std::shared_ptr<const Plan> Scheduler::Assemble(const Candidates& candidates, In
   Room room{.bytes = limits_.bytes, .deltas = limits_.rows};
   for (const auto& entry : candidates.partitions) {
     auto& [id, partition] = *entry;
+    room.bytes -= std::min(room.bytes, RangeWireBytes(id, partition.key()));
     std::vector<Slice> slices = partition.Take(room, now);
     if (slices.empty()) break;
     if (partition.kind() != SourceKind::kStream) {
@@ -169,7 +181,7 @@ Partition* Scheduler::Find(const Plan::Part& part) {
 
 Instant Scheduler::NextWake(Instant now) const {
   if (not_before_ > now) return not_before_;
-  return linger_until_ > now ? *linger_until_ : kNever;
+  return linger_ && linger_->until > now ? linger_->until : kNever;
 }
 
 }  // namespace graphsink

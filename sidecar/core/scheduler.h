@@ -61,6 +61,13 @@ class Scheduler {
   struct Candidates {
     std::vector<Partitions::iterator> partitions;
     bool fill_a_batch = false;
+    bool expect_more = false;
+  };
+
+  // A batch that is waiting to fill up.
+  struct Linger {
+    Instant since;
+    Instant until;
   };
 
   Candidates FindCandidates(bool ahead, Instant now);
@@ -81,7 +88,7 @@ class Scheduler {
   std::set<PartitionId> busy_;
   // The next batch starts after this one, so that every partition gets its turn.
   PartitionId last_served_;
-  std::optional<Instant> linger_until_;
+  std::optional<Linger> linger_;
 
   // Set while conflicts have lowered the number of calls at a time.
   std::optional<int> lowered_calls_;

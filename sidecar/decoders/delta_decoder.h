@@ -1,5 +1,8 @@
 #pragma once
 
+#include <string_view>
+#include <vector>
+
 #include "delta/delta_parser.h"
 #include "pipeline/decoder.h"
 
@@ -12,6 +15,7 @@ class DeltaDecoder final : public Decoder {
 
  private:
   DeltaParser parser_;
+  std::vector<std::string_view> values_;
 };
 
 }  // namespace graphsink

@@ -3,6 +3,19 @@
 #include <utility>
 
 namespace graphsink {
+namespace {
+
+// Another thread wrote the text, some time ago.
+constexpr size_t kLookAhead = 12;
+
+void PrefetchText(const Delta& delta) {
+  for (const char* text : {delta.id.data(), delta.shape.data(), delta.properties.data(),
+                           delta.properties.data() + delta.properties.size()}) {
+    __builtin_prefetch(text);
+  }
+}
+
+}  // namespace
 
 const Batch& BatchBuilder::Build(std::span<const std::span<const Slice>> parts,
                                  std::vector<Range> ranges) {
@@ -19,7 +32,11 @@ const Batch& BatchBuilder::Build(std::span<const std::span<const Slice>> parts,
 
   for (uint32_t part = 0; part < parts.size(); ++part) {
     for (const Slice& slice : parts[part]) {
-      for (const Delta& delta : slice.deltas()) Add(delta, part);
+      const std::span<const Delta> run = slice.deltas();
+      for (size_t i = 0; i < run.size(); ++i) {
+        if (i + kLookAhead < run.size()) PrefetchText(run[i + kLookAhead]);
+        Add(run[i], part);
+      }
       for (size_t record = slice.begin; record < slice.end; ++record) {
         if (slice.chunk->DeltasBefore(record) == slice.chunk->DeltasBefore(record + 1)) {
           ++counts_[part].passed_over;

@@ -36,7 +36,7 @@ struct Delta {
 
   // An upper bound on what the delta adds to an encoded batch, even in a group of its own.
   [[nodiscard]] size_t WireBytes() const {
-    constexpr size_t kFraming = 24;
+    constexpr size_t kFraming = 44;
     return id.size() + 2 * shape.size() + from.size() + to.size() + properties.size() + kFraming;
   }
 };

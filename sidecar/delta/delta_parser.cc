@@ -6,14 +6,14 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "delta/json_walk.h"
+#include "delta/json_cursor.h"
 #include "delta/printable.h"
 #include "delta/properties_reader.h"
 
 namespace graphsink {
 namespace {
 
-static_assert(TextArena::kPadding >= simdjson::SIMDJSON_PADDING);
+static_assert(TextArena::kPadding >= JsonCursor::kPadding);
 
 // The fields that hold a string come first.
 enum Field : uint8_t { kKind, kId, kElement, kType, kFrom, kTo, kVersion, kLabels, kProperties };
@@ -35,38 +35,22 @@ template <typename... Parts>
   return absl::InvalidArgumentError(absl::StrCat(parts...));
 }
 
-absl::Status NotJson(json::Error error, std::string_view value) {
-  if (error == simdjson::DEPTH_ERROR) {
-    return Refusal("the value is nested more than ", json::kMaxDepth, " deep");
+absl::Status NotJson(JsonCursor::Error error, std::string_view value) {
+  using enum JsonCursor::Error;
+  if (error == kTooDeep) {
+    return Refusal("the value is nested more than ", JsonCursor::kMaxDepth, " deep");
   }
-  if (error == simdjson::UTF8_ERROR) return Refusal("the value is not valid UTF-8");
+  if (error == kNotUtf8) return Refusal("the value is not valid UTF-8");
   if (!absl::StripLeadingAsciiWhitespace(value).starts_with('{')) {
     return Refusal("the value is not a JSON object: it is ", Quoted(value));
   }
   std::string_view cause = "a comma, colon, bracket or word is wrong";
-  switch (error) {
-    case simdjson::INCOMPLETE_ARRAY_OR_OBJECT:
-    case simdjson::OUT_OF_BOUNDS:
-      cause = "it is cut short, or has text after the object";
-      break;
-    case simdjson::TRAILING_CONTENT:
-      cause = "it has text after the object";
-      break;
-    case simdjson::UNCLOSED_STRING:
-      cause = "a string is not closed";
-      break;
-    case simdjson::UNESCAPED_CHARS:
-      cause = "a string has a control character that is not escaped";
-      break;
-    case simdjson::STRING_ERROR:
-      cause = "a string has an invalid escape";
-      break;
-    case simdjson::NUMBER_ERROR:
-      cause = "a number is malformed";
-      break;
-    default:
-      break;
-  }
+  if (error == kCutShort) cause = "it is cut short";
+  if (error == kTrailingText) cause = "it has text after the object";
+  if (error == kUnclosedString) cause = "a string is not closed";
+  if (error == kControlCharacter) cause = "a string has a control character that is not escaped";
+  if (error == kBadEscape) cause = "a string has an invalid escape";
+  if (error == kBadNumber) cause = "a number is malformed";
   return Refusal("the value is not valid JSON: ", cause);
 }
 
@@ -78,95 +62,81 @@ class DeltaParser::Impl {
  public:
   absl::Status Parse(std::string_view value, TextArena& arena, Delta& delta) {
     if (value.size() > kMaxRecordBytes) return Refusal("the value is over the limit of 16 MiB");
-    value = arena.Copy(value);
     seen_ = 0;
+    filled_ = 0;
     wrong_type_ = 0;
-    has_properties_ = false;
-    texts_ = {};
-    version_ = {};
+    repeated_.reset();
     labels_.clear();
-    fatal_.clear();
-    if (const json::Error error = Read(value, arena)) {
-      return fatal_.empty() ? NotJson(error, value) : Refusal(fatal_);
+
+    std::optional<Field> field;
+    json_.Begin(value);
+    json_.ForEachField([&](std::string_view name) {
+      field = FindField(json_.Content(name, /*kept=*/false));
+      if (!field || !ReadField(*field, arena)) json_.Skip(kFieldDepth);
+    });
+    json_.End();
+    if (json_.error() == JsonCursor::Error::kBadEscape && field && Has(filled_, *field)) {
+      return Refusal(*field == kProperties ? "property " + Quoted(properties_.last_name())
+                                           : Quoted(kFieldNames[*field]),
+                     " has a lone surrogate or another invalid escape");
     }
-    delta = {};
+    if (json_.error() != JsonCursor::Error::kNone) return NotJson(json_.error(), value);
+    if (repeated_)
+      return Refusal(Quoted(kFieldNames[*repeated_]), " is given twice, which is ambiguous");
+
     absl::Status status = Judge(arena, delta);
     delta.identity_hash = IdentityHash(delta);
     return status;
   }
 
  private:
-  json::Error Read(std::string_view value, TextArena& arena) {
-    simdjson::ondemand::document document;
-    GRAPHSINK_JSON_TRY(
-        parser_.iterate(value.data(), value.size(), value.size() + TextArena::kPadding)
-            .get(document));
-    const json::Strings strings(value);
-    GRAPHSINK_JSON_TRY(
-        json::ForEachField(document.get_object(), [&](simdjson::ondemand::field& member) {
-          std::string_view name;
-          GRAPHSINK_JSON_TRY(strings.ReadName(member, name, /*allow_lone_surrogate=*/true));
-          const std::optional<Field> field = FindField(name);
-          if (!field) return json::Skip(member.value(), kFieldDepth);
-          return ReadField(*field, member.value(), document, strings, arena);
-        }));
-    return document.at_end() ? simdjson::SUCCESS : simdjson::TRAILING_CONTENT;
+  // Returns false, and leaves the value, if that is not of the field's type.
+  bool ReadField(Field field, TextArena& arena) {
+    const uint32_t bit = 1U << field;
+    if ((seen_ & bit) != 0) repeated_ = field;
+    seen_ |= bit;
+    const char first = json_.Peek();
+    if (field < kVersion && first == '"') {
+      texts_[field] = ReadText(arena);
+    } else if (field == kVersion && json_.AtNumber()) {
+      version_ = json_.NumberOf(json_.Token());
+    } else if (field == kLabels && first == '[') {
+      json_.ForEachItem([&] { ReadLabel(arena); });
+    } else if (field == kProperties && first == '{') {
+      properties_.Read();
+    } else {
+      if (first != 'n') wrong_type_ |= bit;
+      return false;
+    }
+    filled_ |= bit;
+    return true;
   }
 
-  json::Error ReadField(Field field, json::Value& value, simdjson::ondemand::document& document,
-                        const json::Strings& strings, TextArena& arena) {
-    if (Has(seen_, field)) {
-      fatal_ = absl::StrCat("'", kFieldNames[field], "' is given twice, which is ambiguous");
-      return simdjson::TAPE_ERROR;
-    }
-    seen_ |= 1U << field;
-    json::Type type{};
-    GRAPHSINK_JSON_TRY(value.type().get(type));
-    if (field < kVersion && type == json::Type::string) {
-      return ReadText(field, value, strings, arena, texts_[field]);
-    }
-    if (field == kVersion && type == json::Type::number) {
-      version_ = ReadNumber(json::Token(value));
-      return version_.kind == Number::Kind::kMalformed ? simdjson::NUMBER_ERROR : simdjson::SUCCESS;
-    }
-    if (field == kLabels && type == json::Type::array) return ReadLabels(value, strings, arena);
-    if (field == kProperties && type == json::Type::object) {
-      has_properties_ = true;
-      const json::Error error = properties_.Read(value, document, strings);
-      if (error == simdjson::STRING_ERROR) fatal_ = properties_.problem();
-      return error;
-    }
-    if (type != json::Type::null) wrong_type_ |= 1U << field;
-    return json::Skip(value, kFieldDepth);
+  std::string_view ReadText(TextArena& arena) {
+    const std::string_view token = json_.Token();
+    const std::string_view text = json_.Content(token);
+    return text.data() == token.data() + 1 ? text : arena.Copy(text);
   }
 
-  json::Error ReadText(Field field, json::Value& value, const json::Strings& strings,
-                       TextArena& arena, std::string_view& text) {
-    if (const json::Error error = strings.Read(value, text)) {
-      fatal_ =
-          absl::StrCat("'", kFieldNames[field], "' has a lone surrogate or another invalid escape");
-      return error;
-    }
-    if (!strings.InPlace(text)) text = arena.Copy(text);
-    return simdjson::SUCCESS;
-  }
-
-  json::Error ReadLabels(json::Value& value, const json::Strings& strings, TextArena& arena) {
-    return json::ForEachItem(value, [&](json::Value& item) {
-      json::Type type{};
-      GRAPHSINK_JSON_TRY(item.type().get(type));
-      if (type == json::Type::string) {
-        return ReadText(kLabels, item, strings, arena, labels_.emplace_back());
-      }
+  void ReadLabel(TextArena& arena) {
+    if (json_.Peek() == '"') {
+      const std::string_view label = ReadText(arena);
+      labels_.emplace_back(label.data(), label.size());
+    } else {
       wrong_type_ |= 1U << kLabels;
-      return json::Skip(item, kFieldDepth + 1);
-    });
+      json_.Skip(kFieldDepth + 1);
+    }
+  }
+
+  // Empty if the field is absent or not a string.
+  [[nodiscard]] std::string_view Text(Field field) const {
+    return Has(filled_, field) ? texts_[field] : std::string_view();
   }
 
   absl::Status Judge(TextArena& arena, Delta& delta) {
-    const std::string_view kind = texts_[kKind];
+    const std::string_view kind = Text(kKind);
     delta.deleted = kind == "tombstone";
-    const std::string_view element = delta.deleted ? texts_[kElement] : kind;
+    const std::string_view element = delta.deleted ? Text(kElement) : kind;
     if (element == "edge") {
       delta.element = ElementKind::kEdge;
     } else if (element != "node") {
@@ -174,10 +144,10 @@ class DeltaParser::Impl {
       return Refusal(kind.empty() ? "'kind' is missing" : "unknown kind " + Quoted(kind),
                      "; it must be 'node', 'edge' or 'tombstone'");
     }
-    delta.id = texts_[kId];
+    delta.id = Text(kId);
     if (delta.id.empty()) return Refusal("'id' must be a non-empty string");
     delta.version = version_.integer;
-    if (!version_.is_integer() || delta.version < 0) {
+    if (!Has(filled_, kVersion) || !version_.is_integer() || delta.version < 0) {
       return Refusal("'version' must be a whole number from 0 to 2^63-1");
     }
     if (!delta.is_node()) {
@@ -189,11 +159,11 @@ class DeltaParser::Impl {
   }
 
   absl::Status JudgeEdge(Delta& delta) const {
-    delta.shape = texts_[kType];
-    delta.from = texts_[kFrom];
-    delta.to = texts_[kTo];
+    delta.shape = Text(kType);
+    delta.from = Text(kFrom);
+    delta.to = Text(kTo);
     for (const Field field : {kType, kFrom, kTo}) {
-      if (!texts_[field].empty()) continue;
+      if (!Text(field).empty()) continue;
       return Refusal(delta.deleted ? "an edge's tombstone" : "an edge", " needs '",
                      kFieldNames[field], "', a non-empty string");
     }
@@ -214,7 +184,7 @@ class DeltaParser::Impl {
 
   absl::Status JudgeProperties(TextArena& arena, Delta& delta) const {
     if (Has(wrong_type_, kProperties)) return Refusal("'properties' must be an object");
-    if (!has_properties_) return absl::OkStatus();
+    if (!Has(filled_, kProperties)) return absl::OkStatus();
     if (!properties_.problem().empty()) return Refusal(properties_.problem());
     delta.properties = properties_.Text(arena);
     if (delta.properties.size() <= kMaxRecordBytes) return absl::OkStatus();
@@ -224,18 +194,18 @@ class DeltaParser::Impl {
 
   static bool Has(uint32_t fields, Field field) { return ((fields >> field) & 1U) != 0; }
 
-  simdjson::ondemand::parser parser_;
-  PropertiesReader properties_;
+  JsonCursor json_;
+  PropertiesReader properties_{json_};
 
-  // What the current value has said so far.
+  // Sets of the current value's fields: those it has, those that hold a value of their type, and
+  // those that hold another that is not null.
   uint32_t seen_ = 0;
+  uint32_t filled_ = 0;
   uint32_t wrong_type_ = 0;
-  bool has_properties_ = false;
+  std::optional<Field> repeated_;
   std::array<std::string_view, kVersion> texts_;
   Number version_;
   std::vector<std::string_view> labels_;
-  // Why the walk stopped, where that is more exact than the parser's error.
-  std::string fatal_;
 };
 
 DeltaParser::DeltaParser() : impl_(std::make_unique<Impl>()) {}

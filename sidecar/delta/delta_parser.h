@@ -19,8 +19,8 @@ class DeltaParser {
   DeltaParser();
   ~DeltaParser();
 
-  // Copies `value` into `arena`, which `delta` then points into. An error's message is the rule
-  // that the value breaks.
+  // Fills a new `delta`, which points into `value` and `arena`. Unless `value` is over the limit,
+  // it must be a copy in an arena, for the padding. An error's message is the rule that it breaks.
   absl::Status Parse(std::string_view value, TextArena& arena, Delta& delta);
 
  private:

@@ -19,10 +19,16 @@ using ErrorText = std::array<char, 512>;
 
 absl::StatusOr<Conf> Configure(const Options& options, const Settings& defaults) {
   const Settings common = {
-      {"bootstrap.servers", options.brokers}, {"client.id", "graphsink"},
-      {"log.thread.name", "false"},           {"enable.metrics.push", "false"},
-      {"socket.nagle.disable", "true"},       {"socket.keepalive.enable", "true"},
-      {"reconnect.backoff.max.ms", "1000"},   {"allow.auto.create.topics", "false"},
+      {"bootstrap.servers", options.brokers},
+      {"client.id", "graphsink"},
+      {"log.thread.name", "false"},
+      {"enable.metrics.push", "false"},
+      {"socket.nagle.disable", "true"},
+      {"socket.keepalive.enable", "true"},
+      // Half of this can pass before a new client's first fetch.
+      {"reconnect.backoff.ms", "20"},
+      {"reconnect.backoff.max.ms", "1000"},
+      {"allow.auto.create.topics", "false"},
   };
   Conf conf(rd_kafka_conf_new());
   for (const Settings* settings : {&common, &defaults, &options.settings}) {

@@ -21,7 +21,6 @@ constexpr size_t kMessageOverheadBytes = 450;
 
 Settings ConsumerSettings(size_t fetch_bytes) {
   const std::string fetch = absl::StrCat(fetch_bytes);
-  const size_t queue_bytes = 2 * fetch_bytes;
   return {
       // Only `error` reports removed records. The others skip them silently.
       {"auto.offset.reset", "error"},
@@ -36,8 +35,9 @@ Settings ConsumerSettings(size_t fetch_bytes) {
       {"fetch.wait.max.ms", "25"},
       {"fetch.max.bytes", fetch},
       {"max.partition.fetch.bytes", fetch},
-      {"queued.max.messages.kbytes", absl::StrCat(queue_bytes >> 10)},
-      {"queued.min.messages", absl::StrCat(queue_bytes / kMessageOverheadBytes)},
+      // A short queue is still in the cache when it is read.
+      {"queued.max.messages.kbytes", absl::StrCat(fetch_bytes >> 10)},
+      {"queued.min.messages", absl::StrCat(fetch_bytes / kMessageOverheadBytes)},
   };
 }
 

@@ -1,11 +1,10 @@
 #include "sources/line_format.h"
 
 #include <cstring>
-#include <string>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/strip.h"
-#include "delta/json_walk.h"
 #include "sources/line_reader.h"
 
 namespace graphsink {
@@ -33,86 +32,54 @@ absl::Status CheckFirstLine(std::string_view line) {
   return absl::OkStatus();
 }
 
-class LineParser::Impl {
- public:
-  Record Parse(std::string_view content, TextArena& arena) {
-    const Record bare{.needs_key = false, .value = content};
-    constexpr std::string_view kValueName = R"("value")";
-    if (content.size() >= LineReader::kMaxLineBytes ||
-        memmem(content.data(), content.size(), kValueName.data(), kValueName.size()) == nullptr) {
-      return bare;
-    }
-    // If the line is not valid, the decoder will say why.
-    Record record{.needs_key = false};
-    bool has_value = false;
-    return Unwrap(content, arena, record, has_value) == simdjson::SUCCESS && has_value ? record
-                                                                                       : bare;
-  }
-
-  bool IsWhole(std::string_view content) {
-    simdjson::ondemand::document document;
-    json::Value root;
-    return Begin(content, document) == simdjson::SUCCESS &&
-           document.get_value().get(root) == simdjson::SUCCESS &&
-           json::Skip(root, 0) == simdjson::SUCCESS;
-  }
-
- private:
-  json::Error Begin(std::string_view content, simdjson::ondemand::document& document) {
-    padded_.reserve(content.size() + simdjson::SIMDJSON_PADDING);
-    padded_.assign(content);
-    return parser_.iterate(padded_.data(), padded_.size(), padded_.capacity()).get(document);
-  }
-
-  json::Error Unwrap(std::string_view content, TextArena& arena, Record& record, bool& has_value) {
-    simdjson::ondemand::document document;
-    GRAPHSINK_JSON_TRY(Begin(content, document));
-    GRAPHSINK_JSON_TRY(
-        json::ForEachField(document.get_object(), [&](simdjson::ondemand::field& field) {
-          std::string_view name;
-          GRAPHSINK_JSON_TRY(field.unescaped_key().get(name));
-          if (name == "kind") return simdjson::INCORRECT_TYPE;
-          if (name != "key" && name != "value") return json::Skip(field.value(), 1);
-          const bool is_key = name == "key";
-          if (std::exchange(is_key ? record.needs_key : has_value, true)) {
-            return simdjson::INCORRECT_TYPE;
-          }
-          std::optional<std::string_view> text;
-          GRAPHSINK_JSON_TRY(ReadBytes(field.value(), document, text));
-          if (text && is_key) record.key = arena.Copy(*text);
-          if (text && !is_key) record.value = arena.Copy(*text);
-          return simdjson::SUCCESS;
-        }));
-    return document.at_end() ? simdjson::SUCCESS : simdjson::TRAILING_CONTENT;
-  }
-
-  // A string's content, nothing for null, and the JSON text of anything else.
-  static json::Error ReadBytes(json::Value& value, simdjson::ondemand::document& document,
-                               std::optional<std::string_view>& text) {
-    json::Type type{};
-    GRAPHSINK_JSON_TRY(value.type().get(type));
-    if (type == json::Type::string) return value.get_string().get(text.emplace());
-    const std::string_view token = json::Token(value);
-    // The limit on nesting is the value's own.
-    GRAPHSINK_JSON_TRY(json::Skip(value, 0));
-    if (type == json::Type::object || type == json::Type::array) {
-      return json::TextSince(token.data(), document, text.emplace());
-    }
-    if (type != json::Type::null) text = token;
-    return simdjson::SUCCESS;
-  }
-
-  simdjson::ondemand::parser parser_;
-  std::string padded_;
-};
-
-LineParser::LineParser() : impl_(std::make_unique<Impl>()) {}
-LineParser::~LineParser() = default;
-
 Record LineParser::Parse(std::string_view content, TextArena& arena) {
-  return impl_->Parse(content, arena);
+  const Record bare{.needs_key = false, .value = content};
+  constexpr std::string_view kValueName = R"("value")";
+  if (content.size() >= LineReader::kMaxLineBytes ||
+      memmem(content.data(), content.size(), kValueName.data(), kValueName.size()) == nullptr) {
+    return bare;
+  }
+  Record record{.needs_key = false};
+  bool has_value = false;
+  bool is_wrapper = true;
+  Begin(content);
+  json_.ForEachField([&](std::string_view token) {
+    const std::string_view name = json_.Content(token, /*kept=*/false);
+    if (name == "key") {
+      is_wrapper &= !std::exchange(record.needs_key, true);
+      record.key = ReadBytes(arena);
+    } else if (name == "value") {
+      is_wrapper &= !std::exchange(has_value, true);
+      record.value = ReadBytes(arena).value_or("");
+    } else {
+      is_wrapper &= name != "kind";
+      json_.Skip(1);
+    }
+  });
+  json_.End();
+  // If the line is not valid, the decoder will say why.
+  return is_wrapper && has_value && json_.error() == JsonCursor::Error::kNone ? record : bare;
 }
 
-bool LineParser::IsWhole(std::string_view content) { return impl_->IsWhole(content); }
+bool LineParser::IsWhole(std::string_view content) {
+  Begin(content);
+  json_.Skip(0);
+  return content.starts_with('{') && json_.error() == JsonCursor::Error::kNone;
+}
+
+void LineParser::Begin(std::string_view content) {
+  padded_.assign(content).append(JsonCursor::kPadding, ' ');
+  json_.Begin(std::string_view(padded_).substr(0, content.size()));
+}
+
+std::optional<std::string_view> LineParser::ReadBytes(TextArena& arena) {
+  const char first = json_.Peek();
+  if (first == '"') return arena.Copy(json_.Content(json_.Token()));
+  const char* start = json_.Here();
+  // The limit on nesting is the value's own.
+  json_.Skip(0);
+  if (first == 'n') return std::nullopt;
+  return arena.Copy(json_.TextFrom(start));
+}
 
 }  // namespace graphsink

@@ -1,9 +1,11 @@
 #pragma once
 
-#include <memory>
+#include <optional>
+#include <string>
 #include <string_view>
 
 #include "absl/status/status.h"
+#include "delta/json_cursor.h"
 #include "delta/record.h"
 #include "delta/text_arena.h"
 
@@ -21,9 +23,6 @@ absl::Status CheckFirstLine(std::string_view line);
 // other line is a bare value. One thread reuses one.
 class LineParser {
  public:
-  LineParser();
-  ~LineParser();
-
   // The record points into `content` or `arena`.
   Record Parse(std::string_view content, TextArena& arena);
 
@@ -31,8 +30,12 @@ class LineParser {
   bool IsWhole(std::string_view content);
 
  private:
-  class Impl;
-  std::unique_ptr<Impl> impl_;
+  void Begin(std::string_view content);
+  // A string's content, nothing for null, and the JSON text of anything else.
+  std::optional<std::string_view> ReadBytes(TextArena& arena);
+
+  JsonCursor json_;
+  std::string padded_;
 };
 
 }  // namespace graphsink

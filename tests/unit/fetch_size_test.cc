@@ -1,0 +1,28 @@
+#include "kafka/fetch_size.h"
+
+#include <gtest/gtest.h>
+
+namespace graphsink::kafka {
+namespace {
+
+// Returns how often the size changed.
+int Fetch(FetchSize& size, size_t expansion) {
+  int changes = 0;
+  for (int i = 0; i < 500; ++i)
+    changes += size.Observe(size.bytes(), size.bytes() * expansion) ? 1 : 0;
+  return changes;
+}
+
+TEST(FetchSize, FollowsHowMuchRecordsExpand) {
+  FetchSize size;
+  EXPECT_EQ(Fetch(size, 1000), 0);
+  EXPECT_EQ(size.bytes(), FetchSize::kSmallest);
+  EXPECT_EQ(Fetch(size, 2), 1);
+  EXPECT_EQ(size.bytes(), FetchSize::kLargest);
+  EXPECT_EQ(Fetch(size, 4), 0);
+  EXPECT_EQ(Fetch(size, 1000), 1);
+  EXPECT_LT(size.bytes(), 3 * FetchSize::kSmallest);
+}
+
+}  // namespace
+}  // namespace graphsink::kafka
