@@ -1,0 +1,41 @@
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+
+import pytest
+
+from harness.kafka import Kafka
+from integration.support.rig import Rig
+from integration.support.topic import Topic
+
+
+@pytest.fixture(scope="session")
+def kafka() -> Iterator[Kafka]:
+    """The broker that tests share, and so must not stop."""
+    with Kafka() as broker:
+        yield broker
+
+
+@pytest.fixture
+def new_topic(kafka: Kafka) -> Callable[..., Topic]:
+    def create(partitions: int = 1, policy: str = "compact") -> Topic:
+        topic = Topic(kafka)
+        topic.create(partitions, policy)
+        return topic
+
+    return create
+
+
+@pytest.fixture
+def rig() -> Iterator[Rig]:
+    with ExitStack() as cleanup:
+        yield Rig(cleanup)
+
+
+@pytest.fixture(params=["built-in", "remote"])
+def reference_store(request: pytest.FixtureRequest, rig: Rig) -> list[str]:
+    """The flags for each form of the reference store."""
+    if request.param == "built-in":
+        return []
+    address = rig.address()
+    rig.serve_store(address)
+    return ["--store", address]

@@ -1,0 +1,84 @@
+"""A running `graphsink run`, and what can be asked of it."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import grpc
+
+from integration.support.model import Graph, exported
+from integration.support.programs import GRAPHSINK, Process, Result, Variables, graphsink
+from integration.support.protos import connect, sink_grpc, sink_pb
+from integration.support.topic import Topic
+from integration.support.waiting import DEADLINE_SECONDS
+
+
+class Sidecar(Process):
+    def __init__(self, arguments: Sequence[object], stem: Path, env: Variables = None) -> None:
+        self.address = f"unix:{stem}.sock"
+        super().__init__([GRAPHSINK, "run", "--listen", self.address, *arguments], stem, env)
+
+    def status(self) -> Any:
+        """Sink.Status, or None while the sidecar does not serve it."""
+        with connect(self.address) as channel:
+            try:
+                request = sink_pb.SinkStatusRequest()
+                return sink_grpc.SinkStub(channel).Status(request, timeout=DEADLINE_SECONDS)
+            except grpc.RpcError:
+                return None
+
+    def wait_for(self, condition: Callable[[Any], object]) -> Any:
+        """Returns the first status that meets the condition."""
+        __tracebackhide__ = True
+
+        def probe() -> Any:
+            status = self.status()
+            return status if status is not None and condition(status) else None
+
+        return self.wait_until(probe)
+
+    def in_state(self, state: str) -> Any:
+        return self.wait_for(lambda status: status.state == _state(state))
+
+    def at(self, *positions: int, state: str = "CAUGHT_UP") -> Any:
+        """Waits for the state, with the partitions at these positions."""
+        return self.wait_for(
+            lambda status: (
+                status.state == _state(state)
+                and tuple(partition.position for partition in status.partitions) == positions
+            )
+        )
+
+    def caught_up(self, topic: Topic) -> Any:
+        return self.at(*topic.ends())
+
+    def held(self, cause: str, partition: int = 0, attempts: int = 1) -> Any:
+        """Waits until the partition is held for this cause, and returns its Failure."""
+        wanted = sink_pb.FailureCause.Value(f"FAILURE_CAUSE_{cause}")
+        status = self.wait_for(
+            lambda status: any(
+                p.partition == partition
+                and p.failure.cause == wanted
+                and p.failure.attempts >= attempts
+                for p in status.partitions
+            )
+        )
+        return status.partitions[partition].failure
+
+    def ask(self, command: str, *arguments: object, code: int = 0) -> Result:
+        return graphsink(command, "--address", self.address, *arguments, code=code)
+
+    def graph(self) -> Graph:
+        return exported(self.ask("export").stdout)
+
+    def describe(self) -> str:
+        return f"{super().describe()}\nits status:\n{self.status()}"
+
+
+def owned(status: Any) -> set[int]:
+    elsewhere = sink_pb.PARTITION_STATE_ELSEWHERE
+    return {p.partition for p in status.partitions if p.state != elsewhere}
+
+
+def _state(name: str) -> Any:
+    return sink_pb.SinkState.Value(f"SINK_STATE_{name}")
