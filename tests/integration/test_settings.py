@@ -1,0 +1,86 @@
+"""Flags, GRAPHSINK_* variables and the --config file."""
+
+import json
+
+import pytest
+
+from integration.support.deltas import nodes
+from integration.support.programs import graphsink, refusal
+
+SECRET = "hunter2-secret"
+
+
+def test_a_flag_beats_a_variable_which_beats_the_file(rig, new_topic):
+    topic = new_topic()
+    config = rig.file(f'name = "file"\nsink-version = 3\ngroup = "{topic.name}"\n', ".toml")
+    variables = {"GRAPHSINK_NAME": "variable", "GRAPHSINK_SINK_VERSION": "2"}
+    sidecar = rig.sidecar(*topic.flags, "--config", config, "--name", "flag", env=variables)
+    status = sidecar.caught_up(topic)
+    assert (status.name, status.version, status.group) == ("flag", 2, f"{topic.name}-v2")
+
+
+@pytest.mark.parametrize("origin", ["variables", "file"])
+def test_a_whole_run_needs_no_flag(rig, kafka, new_topic, origin):
+    first, second, store = new_topic(2), new_topic(2), rig.store(concurrency=4)
+    first.publish(nodes(50, "a"))
+    second.publish(nodes(50, "b"))
+    settings = {
+        "brokers": kafka.brokers,
+        "topic": [first.name, second.name],
+        "store": store.address,
+        "listen": rig.address(),
+        "batch_bytes": "2KiB",
+        "parallel": False,
+        "once": True,
+    }
+    if origin == "file":
+        text = "".join(f"{name} = {json.dumps(value)}\n" for name, value in settings.items())
+        variables = {"GRAPHSINK_CONFIG": str(rig.file(text, ".toml"))}
+    else:
+        settings |= {"topic": ",".join(settings["topic"]), "parallel": "false", "once": "true"}
+        variables = {f"GRAPHSINK_{name.upper()}": value for name, value in settings.items()}
+    graphsink("run", env=variables)
+    assert store.graph() == first.expected() | second.expected()
+    assert {len(call.request.ranges) for call in store.calls} == {1}
+
+
+def test_kafka_settings_have_the_same_order_of_precedence(rig, new_topic):
+    topic = new_topic()
+    topic.publish(nodes(5))
+    config = rig.file('[kafka]\nclient.id = "sink"\n"security.protocol" = "ssl"\n', ".toml")
+    flags = [*topic.flags, "--config", config]
+    # The broker speaks no TLS, so only a sidecar whose setting is plaintext can reach it.
+    tls, plain = "security.protocol=ssl", "security.protocol=plaintext"
+    from_file = rig.sidecar(*flags)
+    from_variable = rig.sidecar(*flags, env={"GRAPHSINK_KAFKA": plain})
+    from_flag = rig.sidecar(*flags, "--kafka", plain, env={"GRAPHSINK_KAFKA": tls})
+    from_variable.caught_up(topic)
+    from_flag.caught_up(topic)
+    assert "cannot reach" in from_file.in_state("WAITING_FOR_SOURCE").sources[0].problem
+
+
+def test_a_secret_is_in_no_log_or_status(rig, new_topic):
+    settings = ["security.protocol=sasl_plaintext", "sasl.mechanism=PLAIN", "sasl.username=me"]
+    settings.append(f"sasl.password={SECRET}")
+    sidecar = rig.sidecar(*new_topic().flags, *(f"--kafka={setting}" for setting in settings))
+    sidecar.in_state("WAITING_FOR_SOURCE")
+    shown = sidecar.ask("status").stdout + sidecar.ask("status", "--json").stdout
+    assert sidecar.stop() == 0
+    assert SECRET not in shown + sidecar.log() + sidecar.output()
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        f"--kafka sasl.pasword={SECRET}",
+        f"--kafka sasl.password:{SECRET}",
+        f"--kafka sasl.password {SECRET}",
+        f"--kafka sasl.password= {SECRET}",
+        f"--kafka sasl.password={SECRET} --kafka linger.ms=soon",
+        f"--kafak=sasl.password={SECRET}",
+        f"--kafak sasl.password={SECRET}",
+    ],
+)
+def test_a_secret_is_in_no_refusal(rig, kafka, mistake):
+    flags = ["--brokers", kafka.brokers, "--topic", "t", "--listen", rig.address()]
+    assert SECRET not in refusal("run", *flags, *mistake.split())
