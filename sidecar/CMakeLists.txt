@@ -13,12 +13,15 @@ graphsink_folder(core graphsink_delta absl::check)
 graphsink_folder(pipeline graphsink_core Threads::Threads)
 graphsink_folder(kafka graphsink_core PkgConfig::rdkafka absl::log)
 graphsink_folder(rpc graphsink_core graphsink_proto gRPC::grpc++_reflection)
+protobuf_generate(TARGET graphsink_rpc PROTOS rpc/health.proto)
+target_include_directories(graphsink_rpc SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 graphsink_folder(decoders graphsink_pipeline)
 graphsink_folder(sources graphsink_pipeline graphsink_kafka PkgConfig::xxhash absl::time)
 graphsink_folder(stores graphsink_pipeline graphsink_rpc absl::node_hash_set)
 graphsink_folder(service graphsink_pipeline graphsink_rpc)
 graphsink_folder(tools graphsink_decoders graphsink_sources graphsink_rpc)
-graphsink_folder(cli graphsink_service graphsink_stores graphsink_tools CLI11::CLI11
+graphsink_folder(conformance graphsink_stores)
+graphsink_folder(cli graphsink_service graphsink_conformance graphsink_tools CLI11::CLI11
                  absl::log_initialize absl::log_sink_registry)
 target_compile_definitions(graphsink_cli PUBLIC CLI11_COMPILE)
 
@@ -26,6 +29,7 @@ add_executable(graphsink cli/main.cc)
 target_link_libraries(graphsink PRIVATE graphsink_cli)
 target_compile_definitions(graphsink PRIVATE GRAPHSINK_VERSION="${PROJECT_VERSION}")
 
-# No delta passes through these, and optimising them would take a third of the build's time.
+# The sidecar's speed does not depend on these, and optimising them would take a third of the build's time.
+target_compile_options(graphsink_conformance PRIVATE -O0)
 target_compile_options(graphsink_cli PRIVATE -O0)
 target_compile_options(graphsink PRIVATE -O0)

@@ -28,5 +28,6 @@ Action ExportCommand(CLI::App& app);
 Action ValidateCommand(CLI::App& app);
 Action PublishCommand(CLI::App& app);
 Action TopicDeclareCommand(CLI::App& app);
+Action ConformanceCommand(CLI::App& app);
 
 }  // namespace graphsink::cli

@@ -27,7 +27,7 @@ struct Command {
   bool starts_a_store = false;
 };
 
-constexpr std::array<Command, 9> kCommands = {{
+constexpr std::array<Command, 10> kCommands = {{
     {"run", "Keep a store in step with Kafka topics or a file", RunCommand, true},
     {"serve-store", "Serve the in-memory store to a sidecar", ServeStoreCommand},
     {"status", "Show how far behind a sidecar is, and what it is failing on", StatusCommand},
@@ -37,6 +37,7 @@ constexpr std::array<Command, 9> kCommands = {{
     {"validate", "Report every bad line of a file of deltas", ValidateCommand},
     {"publish", "Write a file of deltas to a topic", PublishCommand},
     {"topic declare", "Create a topic compacted, or make it compacted", TopicDeclareCommand},
+    {"conformance", "Test a store against the protocol", ConformanceCommand, true},
 }};
 
 // By default glibc gives each freed fetch, chunk and batch back to the kernel, and the page faults
@@ -68,6 +69,12 @@ void Parse(CLI::App& app, std::vector<std::string> arguments) {
   const auto refuse_extras = [&] {
     for (const std::string& extra : app.remaining()) {
       if (extra == "--") continue;
+      const CLI::Option* kafka = app.get_option_no_throw("--kafka");
+      if (kafka != nullptr && kafka->count() > 0 && !extra.starts_with("--")) {
+        throw CLI::ValidationError(
+            "unexpected argument, not shown in case it is part of a secret; put quotes around a "
+            "--kafka setting that has spaces");
+      }
       throw CLI::ValidationError(
           absl::StrCat(extra.starts_with('-') ? "unknown flag " : "unexpected argument ",
                        Quoted(extra.substr(0, extra.find('=')))));

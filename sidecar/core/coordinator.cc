@@ -4,7 +4,6 @@
 #include <ranges>
 
 #include "absl/strings/str_cat.h"
-#include "delta/delta_parser.h"
 #include "delta/printable.h"
 
 namespace graphsink {
@@ -21,16 +20,12 @@ constexpr std::string_view kStreamAtRisk =
     "the store does not keep its data, send the stream again";
 
 BatchLimits LimitsFor(const SinkSettings& settings, const StoreReport& report) {
-  BatchLimits limits{.mix_partitions = settings.parallel, .max_wait = settings.max_wait};
-  if (report.preferred_batch_bytes > 0) {
-    limits.bytes = std::min<size_t>(report.preferred_batch_bytes, kMaxRecordBytes);
-  }
-  if (report.preferred_batch_rows > 0) limits.rows = report.preferred_batch_rows;
+  BatchLimits limits = graphsink::LimitsFor(report);
   limits.bytes = settings.batch_bytes.value_or(limits.bytes);
   limits.rows = settings.batch_rows.value_or(limits.rows);
-  if (settings.parallel) {
-    limits.calls = std::clamp(report.max_concurrent_calls, 1, Coordinator::kMostCalls);
-  }
+  limits.max_wait = settings.max_wait;
+  limits.mix_partitions = settings.parallel;
+  if (!settings.parallel) limits.calls = 1;
   return limits;
 }
 

@@ -35,8 +35,6 @@ class Coordinator {
  public:
   enum class Outcome : uint8_t { kUnfinished, kApplied, kStuck };
 
-  static constexpr int kMostCalls = 32;
-
   explicit Coordinator(SinkSettings settings);
 
   // From the source.

@@ -23,6 +23,17 @@ size_t RangeWireBytes(const PartitionId& id, const CheckpointKey& key) {
 
 }  // namespace
 
+BatchLimits LimitsFor(const StoreReport& report) {
+  constexpr int kMostCalls = 32;
+  constexpr int kMostBytes = 16 << 20;
+  BatchLimits limits{.calls = std::clamp(report.max_concurrent_calls, 1, kMostCalls)};
+  if (report.preferred_batch_bytes > 0) {
+    limits.bytes = std::min(report.preferred_batch_bytes, kMostBytes);
+  }
+  if (report.preferred_batch_rows > 0) limits.rows = report.preferred_batch_rows;
+  return limits;
+}
+
 int Scheduler::CallsAllowed() const {
   return std::min(limits_.calls, lowered_calls_.value_or(limits_.calls));
 }

@@ -27,6 +27,9 @@ struct BatchLimits {
   Duration max_wait{};
 };
 
+// What the store asks for, within the bounds that store.proto gives.
+BatchLimits LimitsFor(const StoreReport& report);
+
 // Decides which records go into which batch, and when its call may be made.
 //
 // While the store is as busy as it may be, one more batch is planned, but only a full one: its

@@ -67,6 +67,7 @@ Fetched::Then EndingOf(rd_kafka_resp_err_t error) {
 class SimpleConsumer final : public Consumer {
  public:
   absl::Status Open(Options options, size_t fetch_bytes) {
+    sizable_ = std::min(fetch_bytes, size_t{8} << 10);
     // A consumer uses this only as a floor for fetch.max.bytes. A larger record still comes.
     options.settings.emplace_back("message.max.bytes", "1000");
     absl::StatusOr<Conf> conf = Configure(options, ConsumerSettings(fetch_bytes));
@@ -111,6 +112,7 @@ class SimpleConsumer final : public Consumer {
       if (messages_[0] != nullptr) count = Drain(1);
     }
     Traffic traffic{.wire_bytes = wire_bytes_.exchange(0),
+                    .sizable_wire_bytes = sizable_wire_bytes_.exchange(0),
                     .memory_bytes = count * kMessageOverheadBytes};
     for (auto rest = std::span(messages_).first(count); !rest.empty();) {
       const size_t used = HandleRun(rest, handle, traffic.memory_bytes);
@@ -183,15 +185,15 @@ class SimpleConsumer final : public Consumer {
                                         int32_t /*correlation_id*/, size_t size, int64_t /*rtt*/,
                                         rd_kafka_resp_err_t /*error*/, void* self) {
     constexpr int16_t kFetch = 1;
-    // A smaller answer may be mostly framing, which would make the records seem not to expand.
-    constexpr size_t kSizable = size_t{8} << 10;
-    if (api_key == kFetch && size >= kSizable) {
-      static_cast<SimpleConsumer*>(self)->wire_bytes_ += size;
-    }
+    auto& consumer = *static_cast<SimpleConsumer*>(self);
+    if (api_key == kFetch) consumer.wire_bytes_ += size;
+    if (api_key == kFetch && size >= consumer.sizable_) consumer.sizable_wire_bytes_ += size;
     return RD_KAFKA_RESP_ERR_NO_ERROR;
   }
 
+  size_t sizable_ = 0;
   std::atomic<size_t> wire_bytes_ = 0;
+  std::atomic<size_t> sizable_wire_bytes_ = 0;
   std::unique_ptr<Client> client_;
   Queue queue_;
   std::map<std::string, OpenTopic> topics_;

@@ -10,6 +10,7 @@
 
 #include "absl/status/statusor.h"
 #include "delta/record.h"
+#include "kafka/fetch_size.h"
 #include "kafka/options.h"
 
 namespace graphsink::kafka {
@@ -49,10 +50,7 @@ class Consumer {
   virtual void Start(const std::string& topic, int32_t partition, int64_t offset) = 0;
   virtual void Stop(const std::string& topic, int32_t partition) = 0;
 
-  struct Traffic {
-    size_t wire_bytes = 0;
-    size_t memory_bytes = 0;
-  };
+  using Traffic = FetchSize::Traffic;
 
   // Waits at most `longest`, and hands over what there is. Returns the traffic since the last call.
   virtual Traffic Poll(std::chrono::milliseconds longest,

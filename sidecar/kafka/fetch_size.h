@@ -12,35 +12,50 @@ namespace graphsink::kafka {
 // starts small, and follows how much memory the fetched bytes turn into.
 class FetchSize {
  public:
-  static constexpr size_t kSmallest = size_t{32} << 10;
+  // A broker always sends one of the producer's batches, however large that is.
+  static constexpr size_t kSmallest = size_t{1} << 10;
   static constexpr size_t kLargest = size_t{2} << 20;
-  // What one fetch should take in memory.
-  static constexpr size_t kTargetBytes = size_t{6} << 20;
+
+  struct Traffic {
+    // All answers to fetches, and those large enough not to be mostly framing.
+    size_t wire_bytes = 0;
+    size_t sizable_wire_bytes = 0;
+    // The records that were taken from librdkafka's queue.
+    size_t memory_bytes = 0;
+  };
 
   [[nodiscard]] size_t bytes() const { return bytes_; }
 
-  // Notes bytes that came from the network, and the memory of records that were taken from the
-  // queue. Returns whether bytes() has changed.
-  bool Observe(size_t wire_bytes, size_t memory_bytes) {
+  // Returns whether bytes() has changed.
+  bool Observe(const Traffic& traffic) {
+    if (traffic.memory_bytes == 0) return false;
+    window_.wire_bytes += traffic.wire_bytes;
+    window_.sizable_wire_bytes += traffic.sizable_wire_bytes;
+    window_.memory_bytes += traffic.memory_bytes;
     // Long enough that what is still queued does not skew the ratio much.
-    constexpr size_t kFetchesInAWindow = 32;
-    wire_bytes_ += wire_bytes;
-    memory_bytes_ += memory_bytes;
-    if (memory_bytes_ < kFetchesInAWindow * bytes_) return false;
-    // With no sizable fetch, the reader is keeping up and the size does not matter.
-    const size_t best = wire_bytes_ == 0 ? bytes_ : kTargetBytes * wire_bytes_ / memory_bytes_;
-    const size_t size = std::clamp(best, kSmallest, kLargest);
-    wire_bytes_ = memory_bytes_ = 0;
-    // A change costs a new connection, so it must be a large one.
-    if (size < 3 * bytes_ && 3 * size > bytes_) return false;
-    bytes_ = size;
-    return true;
+    if (window_.memory_bytes < std::max(32 * bytes_, size_t{256} << 10)) return false;
+
+    // A change costs a new connection, so it must be a large one on the estimate that is against
+    // it.
+    const size_t at_least = SizeFor(window_.sizable_wire_bytes);
+    const size_t at_most = SizeFor(window_.wire_bytes);
+    window_ = {};
+    const size_t before = bytes_;
+    if (at_least >= 2 * before) bytes_ = at_least;
+    if (3 * at_most <= before) bytes_ = at_most;
+    return bytes_ != before;
   }
 
  private:
+  // What one fetch should take in memory.
+  static constexpr size_t kTargetBytes = size_t{6} << 20;
+
+  [[nodiscard]] size_t SizeFor(size_t wire_bytes) const {
+    return std::clamp(kTargetBytes * wire_bytes / window_.memory_bytes, kSmallest, kLargest);
+  }
+
   size_t bytes_ = kSmallest;
-  size_t wire_bytes_ = 0;
-  size_t memory_bytes_ = 0;
+  Traffic window_;
 };
 
 }  // namespace graphsink::kafka

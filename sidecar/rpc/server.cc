@@ -19,6 +19,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "delta/printable.h"
+#include "rpc/health.pb.h"
 
 namespace graphsink::rpc {
 namespace {
@@ -49,6 +50,8 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Address& address,
   }
 
   grpc::EnableDefaultHealthCheckService(true);
+  // Naming it makes the linker keep the description.
+  std::ignore = grpc::health::v1::HealthCheckRequest::descriptor();
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
   int port = 0;

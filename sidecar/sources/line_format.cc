@@ -25,7 +25,7 @@ absl::Status CheckFirstLine(std::string_view line) {
   if (line.starts_with("\x1F\x8B")) {
     return absl::InvalidArgumentError("the file is gzipped; unpack it, or pipe it through zcat");
   }
-  if (line.find("}\r{") != std::string_view::npos) {
+  if (LineContent(line).find('\r') != std::string_view::npos) {
     return absl::InvalidArgumentError(
         "the file's lines end in a bare carriage return; save it with LF or CRLF");
   }

@@ -51,7 +51,7 @@ void TopicReader::Run() {
     // A wake-up is lost if the consumer is busy then, so the wait is short.
     const kafka::Consumer::Traffic traffic =
         consumer_->Poll(200ms, [this](const kafka::Fetched& fetched) { Handle(fetched); });
-    if (fetch_size_.Observe(traffic.wire_bytes, traffic.memory_bytes)) ReplaceConsumer(nullptr);
+    if (fetch_size_.Observe(traffic)) ReplaceConsumer(nullptr);
   }
   ReplaceConsumer(nullptr);
 }

@@ -1,11 +1,8 @@
 #include "stores/store_process.h"
 
-#include <fcntl.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
@@ -16,42 +13,16 @@
 #include "absl/strings/str_cat.h"
 #include "core/backoff.h"
 #include "delta/printable.h"
+#include "stores/spawn.h"
 
 namespace graphsink {
 namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::string_view kAddressVariable = "GRAPHSINK_STORE=";
 constexpr Backoff kRestartBackoff{.first = 100ms, .longest = 5s};
 constexpr Duration kSteadyAfter = 10s;
 constexpr Duration kStopGrace = 10s;
-
-std::vector<char*> Pointers(std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
-  for (std::string& string : strings) pointers.push_back(string.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
-// Runs between fork and exec, where only async-signal-safe calls are allowed.
-[[noreturn]] void BecomeStore(char** command, char** environment, bool stdout_to_stderr,
-                              pid_t parent, int report) {
-  setpgid(0, 0);
-  prctl(PR_SET_PDEATHSIG, SIGTERM);
-  sigset_t none;
-  sigemptyset(&none);
-  pthread_sigmask(SIG_SETMASK, &none, nullptr);
-  std::ignore = signal(SIGPIPE, SIG_DFL);
-  // Our standard input may be the source.
-  dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-  if (stdout_to_stderr) dup2(STDERR_FILENO, STDOUT_FILENO);
-  if (getppid() == parent) execvpe(command[0], command, environment);
-  const int error = errno;
-  std::ignore = write(report, &error, sizeof(error));
-  _exit(EXIT_FAILURE);
-}
 
 }  // namespace
 
@@ -93,17 +64,27 @@ StoreProcess::~StoreProcess() {
   if (!own_folder_.empty()) std::filesystem::remove_all(own_folder_, ignored);
 }
 
+void StoreProcess::Kill() {
+  std::unique_lock lock(mutex_);
+  const pid_t child = child_;
+  if (child == 0) return;
+  killed_ = true;
+  kill(-child, SIGKILL);
+  changed_.wait(lock, [&] { return child_ != child; });
+}
+
 void StoreProcess::Supervise(std::promise<absl::Status> first_start, const OnExit& on_exit) {
   std::unique_lock lock(mutex_);
-  absl::StatusOr<pid_t> child = Spawn();
+  absl::StatusOr<pid_t> child = Launch();
   first_start.set_value(child.status());
   if (!child.ok()) return;
 
-  for (int short_lives = 0;; child = Spawn()) {
+  for (int short_lives = 0;; child = Launch()) {
     const Instant started = Clock::now();
     const std::string ending =
         child.ok() ? Await(*child, lock) : std::string(child.status().message());
     if (stopping_) return;
+    if (std::exchange(killed_, false)) continue;
     short_lives = Clock::now() - started < kSteadyAfter ? short_lives + 1 : 1;
     constexpr int kAlwaysLogged = 5;
     constexpr int kThenOneIn = 12;
@@ -119,6 +100,7 @@ void StoreProcess::Supervise(std::promise<absl::Status> first_start, const OnExi
 }
 
 std::string StoreProcess::Await(pid_t child, std::unique_lock<std::mutex>& lock) {
+  const GroupGuard guard(child);
   child_ = child;
   lock.unlock();
   // It is reaped under the lock, so that its id is never signalled after it could be reused.
@@ -135,37 +117,11 @@ std::string StoreProcess::Await(pid_t child, std::unique_lock<std::mutex>& lock)
                       info.si_status);
 }
 
-absl::StatusOr<pid_t> StoreProcess::Spawn() const {
+absl::StatusOr<pid_t> StoreProcess::Launch() const {
   // Some languages' servers will not bind over the socket that a killed one left.
   if (!own_folder_.empty()) unlink(address_.socket_path.c_str());
 
-  std::vector<std::string> command = command_;
-  std::vector<std::string> environment = {absl::StrCat(kAddressVariable, address_.text)};
-  for (char** variable = environ; *variable != nullptr; ++variable) {
-    if (!std::string_view(*variable).starts_with(kAddressVariable)) {
-      environment.emplace_back(*variable);
-    }
-  }
-  std::vector<char*> command_pointers = Pointers(command);
-  std::vector<char*> environment_pointers = Pointers(environment);
-
-  // A failed exec writes its errno here, and one that succeeds closes it.
-  std::array<int, 2> report{};
-  if (pipe2(report.data(), O_CLOEXEC) != 0) return absl::ErrnoToStatus(errno, "cannot make a pipe");
-  const pid_t parent = getpid();
-  const pid_t child = fork();
-  if (child == 0) {
-    BecomeStore(command_pointers.data(), environment_pointers.data(), stdout_to_stderr_, parent,
-                report[1]);
-  }
-  int error = errno;
-  close(report[1]);
-  const bool failed = child < 0 || read(report[0], &error, sizeof(error)) > 0;
-  close(report[0]);
-  if (!failed) return child;
-  if (child > 0) waitpid(child, nullptr, 0);
-  return absl::ErrnoToStatus(error,
-                             absl::StrCat("cannot run the store's command ", Quoted(command[0])));
+  return Spawn(command_, absl::StrCat("GRAPHSINK_STORE=", address_.text), stdout_to_stderr_);
 }
 
 }  // namespace graphsink

@@ -34,9 +34,12 @@ class StoreProcess {
   // After Prepare. Fails if the command cannot be run at all.
   absl::Status Start(OnExit on_exit);
 
+  // Ends the command with SIGKILL, and returns once it is gone. It is started again as usual.
+  void Kill();
+
  private:
   void Supervise(std::promise<absl::Status> first_start, const OnExit& on_exit);
-  [[nodiscard]] absl::StatusOr<pid_t> Spawn() const;
+  [[nodiscard]] absl::StatusOr<pid_t> Launch() const;
   // Returns how the child ended.
   std::string Await(pid_t child, std::unique_lock<std::mutex>& lock);
 
@@ -50,6 +53,7 @@ class StoreProcess {
   // Guarded by mutex_. The child leads a process group, so that a wrapper's children end with it.
   pid_t child_ = 0;
   bool stopping_ = false;
+  bool killed_ = false;
 
   std::thread thread_;
 };
