@@ -44,6 +44,13 @@ def test_a_whole_run_needs_no_flag(rig, kafka, new_topic, origin):
     assert {len(call.request.ranges) for call in store.calls} == {1}
 
 
+@pytest.mark.parametrize("ending", ["\r\n", "\r"], ids=["CRLF", "CR"])
+def test_a_config_file_s_line_ends_never_hide_a_key(rig, ending):
+    config = rig.file(ending.join(["# A comment", "sink-version = 0", ""]), ".toml")
+    flags = ["--listen", rig.address(), "--file", rig.file(""), "--once", "--config", config]
+    assert any(cause in refusal("run", *flags) for cause in ("sink-version", "carriage return"))
+
+
 def test_kafka_settings_have_the_same_order_of_precedence(rig, new_topic):
     topic = new_topic()
     topic.publish(nodes(5))
