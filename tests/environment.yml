@@ -8,6 +8,8 @@ dependencies:
   - maven=3.9
   - clang-tools=22.1.0
   - clang-format=22.1.0
+  # For the headers that clang-tidy needs.
+  - clang-22=22.1.0
   - buf=1.66.0
   - grpcurl=1.9.3
   - shellcheck=0.11.0

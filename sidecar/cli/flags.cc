@@ -1,6 +1,7 @@
 #include "cli/flags.h"
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/time.h"
 #include "delta/printable.h"
@@ -53,6 +54,28 @@ CLI::Option* AddDuration(CLI::App& app, const std::string& flag,
     set(absl::ToChronoNanoseconds(duration));
   };
   return app.add_option_function<std::string>(flag, parse, help)->type_name("TIME");
+}
+
+CLI::Validator UpTo(int64_t most) {
+  const auto check = [most](const std::string& text) {
+    int64_t number = 0;
+    if (absl::SimpleAtoi(text, &number) && number >= 1 && number <= most) return std::string();
+    return absl::StrCat(Quoted(text), " is not a whole number from 1 to ", most);
+  };
+  return {check, ""};
+}
+
+CLI::Validator SizeUpTo(int64_t most_mib) {
+  const auto convert = [most_mib](std::string& text) {
+    const std::string given = text;
+    if (CLI::AsSizeValue(/*kb_is_1000=*/false)(text).empty() &&
+        UpTo(most_mib << 20)(text).empty()) {
+      return std::string();
+    }
+    return absl::StrCat(Quoted(given), " is not a size up to ", most_mib,
+                        "MiB; give one such as 512KiB or 8MiB");
+  };
+  return {convert, ""};
 }
 
 CLI::Option* AddKafka(CLI::App& app, kafka::Options& options) {

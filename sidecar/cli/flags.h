@@ -23,6 +23,12 @@ CLI::Option* AddDuration(CLI::App& app, const std::string& flag,
                          const std::function<void(Duration)>& set, const std::string& help,
                          Duration least = std::chrono::milliseconds(1));
 
+// Makes an option take a whole number from 1 to `most`.
+CLI::Validator UpTo(int64_t most);
+
+// Makes an option take a size such as "64MiB", from 1 byte to `most_mib` MiB.
+CLI::Validator SizeUpTo(int64_t most_mib);
+
 // Adds --brokers, which it returns, and --kafka.
 CLI::Option* AddKafka(CLI::App& app, kafka::Options& options);
 

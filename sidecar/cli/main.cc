@@ -124,6 +124,8 @@ int Main(const std::vector<std::string>& arguments) {
     const auto [word, rest] = std::ranges::mismatch(words, arguments);
     if (word == words.end()) return Execute(command, {rest, arguments.end()});
   }
+  if (arguments.front() == "topic")
+    return Fail(kUsedWrongly, "did you mean `graphsink topic declare`?");
   if (arguments.front() == "--version") {
     std::cout << "graphsink " << GRAPHSINK_VERSION << '\n';
     return 0;

@@ -123,10 +123,8 @@ Action NeighborsCommand(CLI::App& app) {
   app.add_option_function<std::string>("--direction", set_direction, "Which edges to follow [both]")
       ->check(CLI::IsMember({"out", "in", "both"}));
   AddNames(app, "--type", query.types, "Follow only edges of this type");
-  app.add_option("--depth", query.depth, "How many edges away to go [1]")
-      ->check(CLI::Range(1, INT32_MAX).description(""));
-  app.add_option("--limit", query.limit, "The most edges to print [1000]")
-      ->check(CLI::Range(1, INT32_MAX).description(""));
+  app.add_option("--depth", query.depth, "How many edges away to go [1]")->check(UpTo(INT32_MAX));
+  app.add_option("--limit", query.limit, "The most edges to print [1000]")->check(UpTo(INT32_MAX));
   AddIncludeDeleted(app, query.include_deleted);
 
   return [flags](const StoreCommand&) {

@@ -53,7 +53,7 @@ std::string Obstacle(const SinkStatus& status) {
   for (const PartitionStatus& partition : status.partitions) {
     if (partition.hold) return Describe(partition.id, partition.kind, partition.hold->fault);
   }
-  if (!status.store.report) return "the store has not answered";
+  if (!status.store.report) return "the store never answered; see what it has logged";
   if (status.sources.empty()) return "the source has not answered";
   return absl::StrCat("the lag is ", status.lag);
 }

@@ -41,7 +41,7 @@ void AddSourceFlags(CLI::App& app, RunOptions& options) {
   app.add_flag("--accept-gap", options.topics.accept_gap,
                "Read on where the topic has lost records that the store never had");
   app.add_option("--readers", options.topics.readers, "Threads that read from Kafka")
-      ->check(CLI::Range(1, 64))
+      ->check(UpTo(64))
       ->capture_default_str();
 }
 
@@ -59,21 +59,19 @@ void AddStoreFlags(CLI::App& app, RunOptions& options) {
       ->check(CheckName)
       ->capture_default_str();
   app.add_option("--sink-version", sink.version, "Raise it to read everything again")
-      ->check(CLI::Range(1, INT32_MAX))
+      ->check(UpTo(INT32_MAX))
       ->capture_default_str();
   app.add_flag("--parallel,!--no-parallel", sink.parallel,
                "With --no-parallel, the store gets one call at a time, each from one partition");
   app.add_option("--batch-rows", sink.batch_rows, "The most deltas in a batch [the store's choice]")
-      ->check(CLI::Range(1, INT32_MAX));
+      ->check(UpTo(INT32_MAX));
   app.add_option("--batch-bytes", sink.batch_bytes,
                  "The most bytes in a batch [the store's choice, or 1MiB]")
-      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false).description(""))
-      ->check(CLI::Range(size_t{1}, kMaxRecordBytes).description(""))
+      ->transform(SizeUpTo(kMaxRecordBytes >> 20))
       ->type_name("SIZE");
   app.add_option("--max-buffer", options.pipeline.max_buffer_bytes,
                  "The most memory for deltas that wait for the store [64MiB]")
-      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false).description(""))
-      ->check(CLI::Range(size_t{1}, size_t{1} << 40).description(""))
+      ->transform(SizeUpTo(1 << 20))
       ->type_name("SIZE");
   AddDuration(
       app, "--max-wait", [&sink](Duration wait) { sink.max_wait = wait; },

@@ -61,10 +61,10 @@ Action TopicDeclareCommand(CLI::App& app) {
   const auto flags = std::make_shared<Flags>();
   AddTopic(app, "NAME,--topic", *flags);
   app.add_option("--partitions", flags->shape.partitions, "For a new topic [8]")
-      ->check(CLI::Range(1, 100'000));
+      ->check(UpTo(100'000));
   app.add_option("--replication-factor", flags->shape.replication,
                  "For a new topic [the broker's default]")
-      ->check(CLI::Range(1, INT16_MAX));
+      ->check(UpTo(INT16_MAX));
   return [flags](const StoreCommand&) {
     const absl::StatusOr<std::string> done = DeclareTopic(flags->kafka, flags->topic, flags->shape);
     if (done.ok()) std::cout << *done << '\n';

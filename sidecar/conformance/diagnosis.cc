@@ -57,7 +57,6 @@ std::string_view WhyOtherVersion(const Row& expected, const Row& found, const Hi
            "version 0";
   }
   if (HasTwin(expected, sent)) return kIdentityRule;
-  if (expected.deleted && !found.deleted) return kTombstoneRule;
   return "the highest version must win: apply a row only if its version is above the stored one, "
          "and compare and write under one lock";
 }
@@ -108,7 +107,7 @@ std::vector<std::string> List(const History& sent) {
   return lines;
 }
 
-std::optional<Failure> Compare(const Rows& expected, const Rows& found, const History& sent) {
+std::optional<Failure> Compare(Rows expected, const Rows& found, const History& sent) {
   const auto failure = [&](std::string_view why, std::string wanted, std::string got) {
     return Failure{std::string(why), List(sent), std::move(wanted), std::move(got)};
   };
@@ -119,6 +118,9 @@ std::optional<Failure> Compare(const Rows& expected, const Rows& found, const Hi
     return failure("the store has one element twice; make its identity unique", "it once",
                    Show(row) + ", twice");
   }
+  // A wrong placeholder often only follows from a mistake about its edge.
+  std::ranges::stable_partition(expected,
+                                [](const Row& row) { return row.version != kPlaceholderVersion; });
   for (const Row& row : expected) {
     const auto match = unmatched.extract(row.identity());
     if (!match) return failure(WhyAbsent(row, sent), Show(row), "nothing");

@@ -20,6 +20,6 @@ struct Failure {
 std::vector<std::string> List(const History& sent);
 
 // The first difference between two sets of elements, with the mistake that it points to.
-std::optional<Failure> Compare(const Rows& expected, const Rows& found, const History& sent);
+std::optional<Failure> Compare(Rows expected, const Rows& found, const History& sent);
 
 }  // namespace graphsink::conformance

@@ -53,7 +53,7 @@ Verdict RunHistory(Subject& subject, const History& history) {
     const size_t before = CountRows(smallest);
     for (size_t first = 0; first < CountRows(smallest) && Clock::now() < deadline;) {
       History candidate = Without(smallest, first, count);
-      if (Verdict smaller = Play(subject, candidate)) {
+      if (Verdict smaller = Play(subject, candidate); smaller && smaller->why == verdict->why) {
         smallest = std::move(candidate);
         verdict = std::move(smaller);
       } else {

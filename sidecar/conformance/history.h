@@ -7,7 +7,7 @@
 namespace graphsink::conformance {
 
 // Sends the batches, and compares with the reference after each. If they differ, it looks for the
-// fewest rows that still show a difference, and reports that one.
+// fewest rows that still show the same mistake.
 Verdict RunHistory(Subject& subject, const History& history);
 
 // Batches over a handful of elements, with ties, tombstones, repeats and late rows.

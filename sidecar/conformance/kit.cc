@@ -95,7 +95,7 @@ absl::Status Test(Subject& subject, const Options& options, std::ostream& out) {
 
   const bool has_reader = !absl::IsUnimplemented(subject.reader.Get({}).status());
   const std::vector<Result> results = RunChecks(subject, has_reader, out);
-  out << '\n' << Summary(results) << " (--seed " << subject.seed << ")" << std::endl;
+  out << '\n' << Summary(results) << " (--seed " << subject.seed << ")\n" << std::flush;
   if (junit.is_open()) WriteJUnit(results, junit);
   if (junit.is_open() && !junit.flush()) return junit_error();
 

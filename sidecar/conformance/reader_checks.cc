@@ -81,7 +81,7 @@ Verdict Scans(Trial& trial, bool include_deleted) {
     query.include_deleted = include_deleted;
     const auto scan = [&](GraphReader& reader) -> absl::StatusOr<Rows> {
       Rows rows;
-      const absl::Status status = reader.Scan(query, [&](const Elements& page) {
+      absl::Status status = reader.Scan(query, [&](const Elements& page) {
         std::ranges::move(trial.Own(page), std::back_inserter(rows));
         return absl::OkStatus();
       });

@@ -80,10 +80,13 @@ void Partition::Accept(Arrival arrival) {
 
 bool Partition::AwaitsRetry(Instant now) const { return hold_ && now < hold_->retry_at; }
 
+bool Partition::AtHeldRecordTooSoon(Instant now) const {
+  return AwaitsRetry(now) && hold_->fault.from_store() &&
+         backlog_.NextOffset() == hold_->fault.offset;
+}
+
 bool Partition::CanSend(Instant now) const {
-  return Draining() && !doubt_ && now >= not_before_ &&
-         !(AwaitsRetry(now) && hold_->fault.from_store() &&
-           backlog_.NextOffset() == hold_->fault.offset);
+  return Draining() && !doubt_ && now >= not_before_ && !AtHeldRecordTooSoon(now);
 }
 
 std::vector<Slice> Partition::Take(Room& room, Instant now) {
@@ -231,8 +234,7 @@ void Partition::Settle(Instant now) {
   if (phase_ != Phase::kReading || parts_out_ > 0 || doubt_) return;
   if (backlog_.empty()) {
     if (upcoming_) BeginHold(*std::exchange(upcoming_, std::nullopt), now);
-  } else if (AwaitsRetry(now) && hold_->fault.from_store() &&
-             backlog_.NextOffset() == hold_->fault.offset) {
+  } else if (AtHeldRecordTooSoon(now)) {
     // A refill has come back to the held record before its time.
     Park();
   }
@@ -306,9 +308,8 @@ bool Partition::Complete() const {
   if (!target_ || confirmed_ < target_) return false;
   if (!owned()) return true;
   // A fault at the very end may be the source's answer to the checkpoint itself.
-  if (const Fault* fault = hold_ ? &hold_->fault : (upcoming_ ? &*upcoming_ : nullptr)) {
-    return fault->about_record() && fault->offset >= *target_;
-  }
+  const std::optional<Fault> fault = hold_ ? hold_->fault : upcoming_;
+  if (fault) return fault->about_record() && fault->offset >= *target_;
   return heard_;
 }
 

@@ -97,6 +97,7 @@ class Partition {
   void ReleaseHold();
   void Note(Notice::Level level, std::string text);
   [[nodiscard]] bool AwaitsRetry(Instant now) const;
+  [[nodiscard]] bool AtHeldRecordTooSoon(Instant now) const;
   [[nodiscard]] bool replayable() const { return kind_ != SourceKind::kStream; }
 
   const PartitionId id_;

@@ -34,7 +34,7 @@ class BatchBuilder {
   const Batch& Build(std::span<const std::span<const Slice>> parts, std::vector<Range> ranges);
 
   // The counts of each part of the last batch. Indexes that it has no row for are ignored.
-  std::vector<Counts> Tally(const RowIndexes& stale_rows) const;
+  [[nodiscard]] std::vector<Counts> Tally(const RowIndexes& stale_rows) const;
 
  private:
   // An element in the batch.

@@ -35,7 +35,8 @@ template <typename... Parts>
   return absl::InvalidArgumentError(absl::StrCat(parts...));
 }
 
-absl::Status NotJson(JsonCursor::Error error, std::string_view value) {
+absl::Status NotJson(const JsonCursor& json, std::string_view value) {
+  const JsonCursor::Error error = json.error();
   using enum JsonCursor::Error;
   if (error == kTooDeep) {
     return Refusal("the value is nested more than ", JsonCursor::kMaxDepth, " deep");
@@ -44,7 +45,7 @@ absl::Status NotJson(JsonCursor::Error error, std::string_view value) {
   if (!absl::StripLeadingAsciiWhitespace(value).starts_with('{')) {
     return Refusal("the value is not a JSON object: it is ", Quoted(value));
   }
-  std::string_view cause = "a comma, colon, bracket or word is wrong";
+  std::string cause = absl::StrCat("something unexpected is at byte ", json.error_offset() + 1);
   if (error == kCutShort) cause = "it is cut short";
   if (error == kTrailingText) cause = "it has text after the object";
   if (error == kUnclosedString) cause = "a string is not closed";
@@ -80,7 +81,7 @@ class DeltaParser::Impl {
                                            : Quoted(kFieldNames[*field]),
                      " has a lone surrogate or another invalid escape");
     }
-    if (json_.error() != JsonCursor::Error::kNone) return NotJson(json_.error(), value);
+    if (json_.error() != JsonCursor::Error::kNone) return NotJson(json_, value);
     if (repeated_)
       return Refusal(Quoted(kFieldNames[*repeated_]), " is given twice, which is ambiguous");
 

@@ -57,7 +57,10 @@ void JsonCursor::Begin(std::string_view document) {
 
 void JsonCursor::Fail(Error error) {
   if (error == Error::kSyntax && next_ == end_) error = Error::kCutShort;
-  if (error_ == Error::kNone) error_ = error;
+  if (error_ == Error::kNone) {
+    error_ = error;
+    error_offset_ = *next_;
+  }
   next_ = end_;
 }
 

@@ -47,6 +47,8 @@ class JsonCursor {
   }
 
   [[nodiscard]] Error error() const { return error_; }
+  // Where the token that kSyntax is about starts.
+  [[nodiscard]] size_t error_offset() const { return error_offset_; }
 
   // The first character of the next token, which tells a value's type. 0 if there is none.
   [[nodiscard]] char Peek() const { return next_ == end_ ? '\0' : text_[*next_]; }
@@ -140,6 +142,7 @@ class JsonCursor {
   uint32_t size_ = 0;
   bool has_escapes_ = false;
   Error error_ = Error::kNone;
+  size_t error_offset_ = 0;
 };
 
 }  // namespace graphsink

@@ -22,6 +22,10 @@ absl::Status CheckFirstLine(std::string_view line) {
       return absl::InvalidArgumentError("the file is UTF-16; save it as UTF-8");
     }
   }
+  if (LineContent(line) == "[" || LineContent(line) == "{") {
+    return absl::InvalidArgumentError(
+        "the file is JSON spread over lines; write one object a line, as `jq -c '.[]'` does");
+  }
   if (line.starts_with("\x1F\x8B")) {
     return absl::InvalidArgumentError("the file is gzipped; unpack it, or pipe it through zcat");
   }

@@ -32,15 +32,19 @@ absl::StatusOr<RecordFile::Piece> RecordFile::Read(Duration longest, int64_t ski
     if (lines_left_) break;
   }
 
-  if (const std::string_view tail = dry ? LineContent(lines_.Tail()) : ""; !tail.empty()) {
-    if (!taken_tail_) {
-      if (lines_.WrittenWithin(patience_) && !parser_.IsWhole(tail)) return Piece{.dry = true};
-      taken_tail_ = tail;
-      if (absl::Status status = TakeLine(lines_.Tail(), skip_to); !status.ok()) return status;
-    }
-    if (tail != taken_tail_) return LastLineGrew();
+  if (dry) return ReadTail(skip_to);
+  return Piece{.records = records_};
+}
+
+absl::StatusOr<RecordFile::Piece> RecordFile::ReadTail(int64_t skip_to) {
+  const std::string_view tail = LineContent(lines_.Tail());
+  if (!tail.empty() && !taken_tail_) {
+    if (lines_.WrittenWithin(patience_) && !parser_.IsWhole(tail)) return Piece{.dry = true};
+    taken_tail_ = tail;
+    if (absl::Status status = TakeLine(lines_.Tail(), skip_to); !status.ok()) return status;
   }
-  return Piece{.records = records_, .dry = dry, .at_end = dry};
+  if (taken_tail_ && tail != *taken_tail_) return LastLineGrew();
+  return Piece{.records = records_, .dry = true, .at_end = true};
 }
 
 absl::Status RecordFile::TakeLine(std::string_view line, int64_t skip_to) {

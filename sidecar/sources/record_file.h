@@ -40,6 +40,7 @@ class RecordFile {
   bool MayHaveChanged() { return lines_.MayHaveChanged(); }
 
  private:
+  absl::StatusOr<Piece> ReadTail(int64_t skip_to);
   absl::Status TakeLine(std::string_view line, int64_t skip_to);
 
   LineReader lines_;

@@ -79,11 +79,12 @@ void TopicReader::TakeOrders() {
 void TopicReader::MoveCursors() {
   if (!consumer_ && !cursors_.empty()) {
     auto consumer = kafka::Consumer::Create(options_.kafka, fetch_size_.bytes());
+    const std::string error(consumer.status().message());
     if (consumer.ok()) ReplaceConsumer(*std::move(consumer));
     for (Cursor& cursor : cursors_ | std::views::values) {
       if (cursor.next == Cursor::Next::kStop) continue;
       cursor.next = Cursor::Next::kRestart;
-      if (!consumer_) Fail(cursor, Cause::kUnreadable, std::string(consumer.status().message()));
+      if (!consumer_) Fail(cursor, Cause::kUnreadable, error);
     }
   }
   for (auto& [id, cursor] : cursors_) {

@@ -81,7 +81,7 @@ class Graph {
     }
 
     template <typename Test>
-    T* Find(uint64_t hash, Test test) const {
+    [[nodiscard]] T* Find(uint64_t hash, Test test) const {
       const auto slot = slots_.find(Wanted<Test>{hash, test});
       return slot == slots_.end() ? nullptr : slot->element;
     }

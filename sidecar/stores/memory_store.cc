@@ -4,7 +4,6 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
 #include "delta/printable.h"
 
 namespace graphsink {
@@ -21,9 +20,8 @@ bool Visible(const Edge& edge, bool include_deleted) {
 }
 
 bool HasAnyLabel(const Node& node, const Names& labels) {
-  const auto own = absl::StrSplit(*node.shape, kLabelSeparator, absl::SkipEmpty());
-  return std::any_of(own.begin(), own.end(),
-                     [&](std::string_view label) { return labels.contains(label); });
+  return std::ranges::any_of(SplitLabels(*node.shape),
+                             [&](std::string_view label) { return labels.contains(label); });
 }
 
 // A breadth-first walk, which stops at the query's limit.
@@ -110,7 +108,7 @@ absl::StatusOr<Elements> MemoryStore::Get(const GetQuery& query) {
     }
   }
   if (bare_edge_ids.empty()) return found;
-  const absl::Status status = ScanPages(
+  absl::Status status = ScanPages(
       &Graph::edges,
       [&](const Edge& edge) {
         return bare_edge_ids.contains(Graph::IdOf(edge)) && Visible(edge, query.include_deleted);

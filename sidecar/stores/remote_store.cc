@@ -35,7 +35,7 @@ class RemoteStore final : public Store {
     if (status.ok()) return rpc::FromMessage(response);
     // The core has a backoff of its own, and gRPC's would only add to it.
     grpc::experimental::ChannelResetConnectionBackoff(channel_.get());
-    const absl::Status error = rpc::Explain(status, "the store", address_, "GraphStore.Status");
+    absl::Status error = rpc::Explain(status, "the store", address_, "GraphStore.Status");
     if (error.message().starts_with("the store")) return error;
     return absl::UnavailableError(absl::StrCat("the store's Status fails: ", error.ToString()));
   }

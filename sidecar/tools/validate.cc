@@ -21,6 +21,19 @@ void Count(const Delta* delta, LineCounts& counts) {
   }
 }
 
+// `chunk` holds the first of `records`.
+absl::Status TakeGood(std::span<const Record> records, const Chunk& chunk,
+                      const GoodLineHandler& on_good, LineCounts& counts) {
+  for (size_t i = 0; i < chunk.records.size(); ++i) {
+    const size_t first = chunk.DeltasBefore(i);
+    const Delta* delta = first < chunk.DeltasBefore(i + 1) ? &chunk.deltas[first] : nullptr;
+    Count(delta, counts);
+    if (!on_good || counts.bad > 0) continue;
+    if (absl::Status status = on_good(records[i], delta); !status.ok()) return status;
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 std::string LineCounts::Summary() const {
@@ -47,13 +60,7 @@ absl::StatusOr<LineCounts> Validate(const std::string& path, std::ostream& repor
       Chunk chunk;
       const absl::Status error =
           decoder.Decode(rest.first(std::min(rest.size(), kRecordsAChunk)), chunk);
-      for (size_t i = 0; i < chunk.records.size(); ++i) {
-        const size_t first = chunk.DeltasBefore(i);
-        const Delta* delta = first < chunk.DeltasBefore(i + 1) ? &chunk.deltas[first] : nullptr;
-        Count(delta, counts);
-        if (!on_good || counts.bad > 0) continue;
-        if (absl::Status status = on_good(rest[i], delta); !status.ok()) return status;
-      }
+      if (absl::Status status = TakeGood(rest, chunk, on_good, counts); !status.ok()) return status;
       rest = rest.subspan(chunk.records.size());
       if (error.ok()) continue;
       ++counts.bad;

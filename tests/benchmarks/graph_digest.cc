@@ -88,7 +88,7 @@ class Digest {
     sum_ += XXH3_64bits(bytes_.data(), bytes_.size());
   }
 
-  std::string ToString() const {
+  [[nodiscard]] std::string ToString() const {
     return absl::StrFormat("%d nodes, %d edges, digest %016x", nodes_, edges_, sum_);
   }
 

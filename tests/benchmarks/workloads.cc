@@ -39,14 +39,14 @@ class Generator {
   // 5,000 carts with one line each, rewritten, deleted and revived.
   Record Hot() {
     constexpr uint64_t kCarts = 5000;
-    const uint64_t cart = Below(kCarts);
+    const uint64_t number = Below(kCarts);
     const bool deleted = OneIn(kDeltasPerTombstone);
     if (OneIn(2)) {
-      const std::string id = CartId(cart);
+      const std::string id = CartId(number);
       return deleted ? NodeTombstone(id) : NodeDelta(id, "Cart", CartProperties());
     }
-    Edge line = CartLine(cart, kCarts);
-    line.to = CartId((cart + 1) % kCarts);  // A product would be one more element.
+    Edge line = CartLine(number, kCarts);
+    line.to = CartId((number + 1) % kCarts);  // A product would be one more element.
     return deleted ? EdgeTombstone(line) : EdgeDelta(line, LineProperties());
   }
 
@@ -80,7 +80,7 @@ class Generator {
  private:
   static constexpr uint64_t kDeltasPerTombstone = 50;
 
-  uint64_t Nodes() const { return std::max<uint64_t>(1, deltas_ / 4); }
+  [[nodiscard]] uint64_t Nodes() const { return std::max<uint64_t>(1, deltas_ / 4); }
 
   // The standard fixes the engine's output, but not that of its distributions.
   uint64_t Below(uint64_t limit) { return random_() % limit; }
