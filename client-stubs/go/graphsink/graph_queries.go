@@ -1,0 +1,184 @@
+package graphsink
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"slices"
+)
+
+// Node looks up a node that is not deleted. [Graph.Get] can also give deleted ones.
+func (g *Graph) Node(id string) (NodeState, bool) { return g.node(id, false) }
+
+// Edge looks up an edge that is not deleted and has no deleted endpoint.
+func (g *Graph) Edge(key EdgeKey) (EdgeState, bool) { return g.edge(key, false) }
+
+// Nodes gives the nodes that are not deleted and have any of the labels; with none, all of them. It
+// looks at every node. The loop's body runs with no lock held.
+func (g *Graph) Nodes(labels ...string) iter.Seq[NodeState] { return g.scanNodes(labels, false) }
+
+// Edges is as [Graph.Nodes], for the edges of any of the types.
+func (g *Graph) Edges(types ...string) iter.Seq[EdgeState] { return g.scanEdges(types, false) }
+
+// Get implements [Reader]. An edge key with only its ID makes it look at every edge.
+func (g *Graph) Get(_ context.Context, query GetQuery) (Elements, error) {
+	var found Elements
+	for _, id := range query.NodeIDs {
+		if node, ok := g.node(id, query.IncludeDeleted); ok {
+			found.Nodes = append(found.Nodes, node)
+		}
+	}
+	bareIDs := map[string]bool{}
+	for _, key := range query.Edges {
+		if key == (EdgeKey{ID: key.ID}) {
+			bareIDs[key.ID] = true
+		} else if edge, ok := g.edge(key, query.IncludeDeleted); ok {
+			found.Edges = append(found.Edges, edge)
+		}
+	}
+	if len(bareIDs) > 0 {
+		wanted := func(e *edge) bool { return bareIDs[e.id] && g.edgeShows(e, query.IncludeDeleted) }
+		found.Edges = slices.AppendSeq(found.Edges, scan(g, &g.edges, wanted, g.edgeState))
+	}
+	return found, nil
+}
+
+// Neighbors implements [Reader]. The answer is from one moment.
+func (g *Graph) Neighbors(_ context.Context, query NeighborsQuery) (Neighborhood, error) {
+	g.mu.RLock()
+	defer g.mu.RUnlock()
+	if start, _ := g.findNode(query.NodeID); start == 0 || !g.nodes.at(start).shows(query.IncludeDeleted) {
+		return Neighborhood{}, fmt.Errorf("node %q is %w", query.NodeID, ErrNotFound)
+	}
+	return Walk(query, func(nodeIDs []string) iter.Seq2[Hop, error] {
+		return func(yield func(Hop, error) bool) {
+			for _, id := range nodeIDs {
+				for e, far := range g.edgesAt(id, query.Direction) {
+					follow := e.shape.hasAny(query.Types) && g.edgeShows(e, query.IncludeDeleted)
+					if follow && !yield(Hop{g.edgeState(e), nodeState(g.nodes.at(far))}, nil) {
+						return
+					}
+				}
+			}
+		}
+	})
+}
+
+// Scan implements [Reader].
+func (g *Graph) Scan(ctx context.Context, query ScanQuery) iter.Seq2[Element, error] {
+	return func(yield func(Element, error) bool) {
+		if query.WantsNodes() && !forward(ctx, g.scanNodes(query.Labels, query.IncludeDeleted), yield) {
+			return
+		}
+		if query.WantsEdges() {
+			forward(ctx, g.scanEdges(query.Types, query.IncludeDeleted), yield)
+		}
+	}
+}
+
+// forward returns whether to go on.
+func forward[E Element](ctx context.Context, elements iter.Seq[E], yield func(Element, error) bool) bool {
+	for element := range elements {
+		if err := ctx.Err(); err != nil {
+			yield(nil, err)
+			return false
+		}
+		if !yield(element, nil) {
+			return false
+		}
+	}
+	return true
+}
+
+func (g *Graph) node(id string, includeDeleted bool) (NodeState, bool) {
+	g.mu.RLock()
+	defer g.mu.RUnlock()
+	found, _ := g.findNode(id)
+	if found == 0 || !g.nodes.at(found).shows(includeDeleted) {
+		return NodeState{}, false
+	}
+	return nodeState(g.nodes.at(found)), true
+}
+
+func (g *Graph) edge(key EdgeKey, includeDeleted bool) (EdgeState, bool) {
+	g.mu.RLock()
+	defer g.mu.RUnlock()
+	from, _ := g.findNode(key.From)
+	to, _ := g.findNode(key.To)
+	found, _ := g.findEdge(key.ID, g.shapes[key.Type], from, to)
+	if found == 0 || !g.edgeShows(g.edges.at(found), includeDeleted) {
+		return EdgeState{}, false
+	}
+	return g.edgeState(g.edges.at(found)), true
+}
+
+func (g *Graph) scanNodes(labels []string, includeDeleted bool) iter.Seq[NodeState] {
+	return scan(g, &g.nodes, func(n *node) bool { return n.shape.hasAny(labels) && n.shows(includeDeleted) }, nodeState)
+}
+
+func (g *Graph) scanEdges(types []string, includeDeleted bool) iter.Seq[EdgeState] {
+	return scan(g, &g.edges, func(e *edge) bool { return e.shape.hasAny(types) && g.edgeShows(e, includeDeleted) }, g.edgeState)
+}
+
+// scan copies a page at a time under the lock, so that a slow loop never holds deltas up.
+func scan[T, State any](g *Graph, items *table[T], wanted func(*T) bool, stateOf func(*T) State) iter.Seq[State] {
+	return func(yield func(State) bool) {
+		g.mu.RLock()
+		last := items.count
+		g.mu.RUnlock()
+		var page []State
+		for next := ref(1); next <= last; page = page[:0] {
+			g.mu.RLock()
+			for end := min(last, next+tablePage); next <= end; next++ {
+				if item := items.at(next); wanted(item) {
+					page = append(page, stateOf(item))
+				}
+			}
+			g.mu.RUnlock()
+			for _, state := range page {
+				if !yield(state) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// The rest needs the lock held.
+
+// edgesAt gives the edges of a node that exists, each with its far end.
+func (g *Graph) edgesAt(id string, direction Direction) iter.Seq2[*edge, ref] {
+	return func(yield func(*edge, ref) bool) {
+		found, _ := g.findNode(id)
+		n := g.nodes.at(found)
+		for r := n.firstOut; r != 0 && direction != In; r = g.edges.at(r).nextOut {
+			if e := g.edges.at(r); !yield(e, e.to) {
+				return
+			}
+		}
+		for r := n.firstIn; r != 0 && direction != Out; r = g.edges.at(r).nextIn {
+			if e := g.edges.at(r); !yield(e, e.from) {
+				return
+			}
+		}
+	}
+}
+
+func (s *shape) hasAny(names []string) bool {
+	return len(names) == 0 || slices.ContainsFunc(s.names, func(own string) bool { return slices.Contains(names, own) })
+}
+
+func (n *node) shows(includeDeleted bool) bool { return includeDeleted || !n.deleted }
+
+func (g *Graph) edgeShows(e *edge, includeDeleted bool) bool {
+	return includeDeleted || !e.deleted && !g.nodes.at(e.from).deleted && !g.nodes.at(e.to).deleted
+}
+
+func nodeState(n *node) NodeState {
+	return NodeState{n.id, n.version, n.deleted, n.shape.names, n.properties}
+}
+
+func (g *Graph) edgeState(e *edge) EdgeState {
+	key := EdgeKey{e.id, e.shape.names[0], g.nodes.at(e.from).id, g.nodes.at(e.to).id}
+	return EdgeState{key, e.version, e.deleted, e.properties}
+}

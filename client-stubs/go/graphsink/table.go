@@ -1,0 +1,64 @@
+package graphsink
+
+// ref numbers a table's items from 1, in the order that they were added. 0 is none.
+type ref uint32
+
+const tablePage = 1024
+
+// table is a hash set that only grows. Unlike a map, it has no allocation for each item, grows
+// without reading any key again, and can be scanned in pieces while it grows.
+type table[T any] struct {
+	pages []*[tablePage]T
+	// Open addressing, at most half full. The length is a power of two.
+	slots []slot
+	count ref
+}
+
+type slot struct {
+	hash uint32
+	ref  ref
+}
+
+// at gives an item, which never moves.
+func (t *table[T]) at(r ref) *T { return &t.pages[(r-1)/tablePage][(r-1)%tablePage] }
+
+func (t *table[T]) find(hash uint32, matches func(*T) bool) ref {
+	if t.count == 0 {
+		return 0
+	}
+	mask := uint32(len(t.slots) - 1)
+	for i := hash & mask; ; i = (i + 1) & mask {
+		if s := t.slots[i]; s.ref == 0 || s.hash == hash && matches(t.at(s.ref)) {
+			return s.ref
+		}
+	}
+}
+
+// add takes an item that find did not find.
+func (t *table[T]) add(hash uint32, item T) ref {
+	if int(t.count)*2 >= len(t.slots) {
+		old := t.slots
+		t.slots = make([]slot, max(16, 2*len(old)))
+		for _, s := range old {
+			if s.ref != 0 {
+				t.place(s)
+			}
+		}
+	}
+	if t.count%tablePage == 0 {
+		t.pages = append(t.pages, new([tablePage]T))
+	}
+	t.count++
+	*t.at(t.count) = item
+	t.place(slot{hash, t.count})
+	return t.count
+}
+
+func (t *table[T]) place(s slot) {
+	mask := uint32(len(t.slots) - 1)
+	i := s.hash & mask
+	for t.slots[i].ref != 0 {
+		i = (i + 1) & mask
+	}
+	t.slots[i] = s
+}
