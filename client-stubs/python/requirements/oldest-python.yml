@@ -1,0 +1,7 @@
+# The oldest interpreter that the SDK supports, for the tests.
+name: graphsink-python-oldest
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11

@@ -1,0 +1,174 @@
+"""Serves a store: as a whole program, or inside one."""
+
+import asyncio
+import contextlib
+import os
+import queue
+import signal
+from concurrent.futures import ThreadPoolExecutor
+from typing import Self, Unpack
+
+import grpc
+
+from graphsink import _listen, _wire
+from graphsink._address import Address
+from graphsink._bridge import Bridge
+from graphsink._health_service import health_handler
+from graphsink._reader import Reader
+from graphsink._reader_service import ReaderService
+from graphsink._store import Options, Store
+from graphsink._store_service import MemoryCheckpoints, StoreService
+from graphsink.v1 import store_pb2
+
+_SIGNALS = (signal.SIGTERM, signal.SIGINT)
+# Threads start on demand. There are enough that open scans and watches leave one for Status.
+_MOST_QUERY_THREADS = 256
+_GRACE_SECONDS = 0.2
+_GRPC_OPTIONS = (
+    ("grpc.max_receive_message_length", _wire.MOST_MESSAGE_BYTES),
+    # Otherwise two servers share a port without a word.
+    ("grpc.so_reuseport", 0),
+)
+_LIMITS = {
+    "max_concurrent_calls": (1, 32),
+    "batch_rows": (0, 2**31 - 1),
+    "batch_bytes": (0, 16 << 20),
+}
+
+
+class Server:
+    """Serves a store in the background, and leaves signals alone.
+
+    Use `with`, `async with`, or `start` and `stop`. Plain methods of the store run on the server's
+    threads. `async` ones run on the loop of `async with`, or else on a loop of the server's own.
+
+    The address is `unix:PATH`, `HOST:PORT` or `:PORT` (loopback), by default $GRAPHSINK_STORE.
+    """
+
+    def __init__(
+        self, store: Store, address: str | None = None, **options: Unpack[Options]
+    ) -> None:
+        _check(store, options)
+        address = address or os.environ.get("GRAPHSINK_STORE")
+        if not address:
+            raise ValueError(
+                "there is no address to serve: start this program with `graphsink run ... -- "
+                "COMMAND`, set GRAPHSINK_STORE to unix:PATH or HOST:PORT, or pass an address"
+            )
+        self._store = store
+        self._address = Address.parse(address)
+        self._options = options
+        self._kept = None if _saves_checkpoints(store) else MemoryCheckpoints()
+        self._running: contextlib.ExitStack | None = None
+
+    @property
+    def address(self) -> str:
+        """Once started, it has the port that was chosen for port 0."""
+        return str(self._address)
+
+    def start(self) -> None:
+        """Returns once it listens. Raises `CannotListen` if the address is taken."""
+        self._start(None)
+
+    def stop(self) -> None:
+        """Returns once every running `apply` has, and the address is free."""
+        running, self._running = self._running, None
+        if running:
+            running.close()
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    async def __aenter__(self) -> Self:
+        self._start(asyncio.get_running_loop())
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        # The loop must go on turning, for an `apply` that is running on it.
+        await asyncio.to_thread(self.stop)
+
+    def _start(self, loop: asyncio.AbstractEventLoop | None) -> None:
+        if self._running:
+            raise RuntimeError("the server is already running")
+        # Stopping undoes these steps from the last to the first.
+        with contextlib.ExitStack() as stack:
+            stack.enter_context(_listen.claim(self._address))
+            bridge = stack.enter_context(contextlib.closing(Bridge(loop)))
+            threads = stack.enter_context(ThreadPoolExecutor(_MOST_QUERY_THREADS, "graphsink"))
+            service = StoreService(self._store, self._options, self._kept, bridge)
+            handlers = [
+                service.handler(),
+                health_handler(lambda: service.report().health == store_pb2.HEALTH_SERVING),
+            ]
+            if isinstance(self._store, Reader):
+                handlers.append(ReaderService(self._store, bridge).handler())
+            server = grpc.server(threads, handlers, options=_GRPC_OPTIONS)
+            self._address = _listen.bind(server, self._address)
+            server.start()
+            stack.callback(_shut_down, server, service)
+            self._running = stack.pop_all()
+
+
+def serve(store: Store, address: str | None = None, **options: Unpack[Options]) -> None:
+    """Serves a store until SIGTERM or SIGINT, and lets a running `apply` finish.
+
+    Call it from the main thread. The arguments are those of `Server`.
+    """
+    server = Server(store, address, **options)
+    # Unlike an Event, this queue may be used from a signal handler.
+    signals: queue.SimpleQueue[int] = queue.SimpleQueue()
+    with contextlib.ExitStack() as handlers:
+        for number in _SIGNALS:
+            before = signal.signal(number, lambda number, _: signals.put(number))
+            handlers.callback(signal.signal, number, before)
+        with server:
+            signals.get()
+
+
+async def serve_async(store: Store, address: str | None = None, **options: Unpack[Options]) -> None:
+    """`serve` on the running loop, for a store that holds something bound to it, such as a pool."""
+    server = Server(store, address, **options)
+    loop = asyncio.get_running_loop()
+    signalled = asyncio.Event()
+    with contextlib.ExitStack() as handlers:
+        for number in _SIGNALS:
+            loop.add_signal_handler(number, signalled.set)
+            handlers.callback(loop.remove_signal_handler, number)
+        async with server:
+            await signalled.wait()
+
+
+def _shut_down(server: grpc.Server, service: StoreService) -> None:
+    # New calls are refused at once. Those that are running are cut off only after `apply` has
+    # returned, so that the sidecar hears its answer.
+    server.stop(grace=3600)
+    service.drain()
+    server.stop(grace=_GRACE_SECONDS).wait()
+    service.close()
+
+
+def _saves_checkpoints(store: Store) -> bool:
+    return callable(getattr(store, "checkpoints", None))
+
+
+def _check(store: Store, options: Options) -> None:
+    if isinstance(store, type) or not callable(getattr(store, "apply", None)):
+        raise TypeError(f"a store is an object with an apply(batch) method, and {store!r} is not")
+    for name, value in options.items():
+        if name not in Options.__annotations__:
+            raise TypeError(
+                f"{name!r} is not an option; those are {', '.join(Options.__annotations__)}"
+            )
+        if name in _LIMITS:
+            least, most = _LIMITS[name]
+            if not (isinstance(value, int) and least <= value <= most):
+                raise ValueError(f"{name} must be from {least} to {most}, not {value!r}")
+    if options.get("shared") and not _saves_checkpoints(store):
+        raise ValueError(
+            "a shared store needs a checkpoints() method, and must save them in its database: "
+            "other sidecars cannot see those that are kept in this process"
+        )

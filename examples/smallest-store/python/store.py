@@ -1,0 +1,10 @@
+import graphsink
+
+
+class Printer:
+    def apply(self, batch: graphsink.Batch) -> None:
+        for row in batch:
+            print(row)
+
+
+graphsink.serve(Printer())
