@@ -5,13 +5,16 @@ import contextlib
 import os
 import signal
 import sys
+from collections.abc import Sequence
 
 from confluent_kafka import KafkaException
 
+from benchmarks.latency import RATE, measure_latency
 from benchmarks.measure import measure
-from benchmarks.programs import BenchmarkError
-from benchmarks.report import print_report
-from benchmarks.rows import ROWS
+from benchmarks.programs import BenchmarkError, build_sdk
+from benchmarks.report import print_latency_report, print_report
+from benchmarks.rows import GROUPS, ROWS, LatencyRow, Row, select
+from benchmarks.sides import Side
 from benchmarks.workloads import COMPRESSIONS, USUAL_DELTAS, Workload, load
 from harness.kafka import BrokerError, Kafka
 from harness.maven import MavenError
@@ -34,17 +37,40 @@ def _parse_options() -> argparse.Namespace:
     add("--compression", action="append", choices=COMPRESSIONS, help="may repeat (default: both)")
     add("--deltas", type=_positive, metavar="N", help="default: 4 million, or 100,000 for wide")
     add("--runs", type=_positive, metavar="N", default=3, help="of each side (default: 3)")
-    add("--rows", action="extend", nargs="+", choices=ROWS, help="default: all")
+    add("--rows", action="extend", nargs="+", choices=[*GROUPS, *ROWS], help="default: all")
+    add("--latency-seconds", type=_positive, metavar="N", default=10, help="a run (default: 10)")
     add("--baselines-only", action="store_true", help="leave graphsink out")
     add("--brokers", help="use this Kafka, and keep its bench-* topics for the next run")
     return parser.parse_args()
 
 
 def _benchmark(options: argparse.Namespace, brokers: str) -> None:
-    rows = [ROWS[name] for name in dict.fromkeys(options.rows or ROWS)]
-    compared = [] if options.baselines_only else rows
-    sides = list(dict.fromkeys([row.baseline for row in rows] + [row.ours for row in compared]))
+    rows = select(options.rows or GROUPS)
+    for sdk in dict.fromkeys(row.sdk for row in rows if row.sdk):
+        build_sdk(sdk)
     print(f"{len(os.sched_getaffinity(0))} cores, Kafka at {brokers}, median of {options.runs}")
+    if throughput := [row for row in rows if isinstance(row, Row)]:
+        _throughput(options, brokers, throughput)
+    if latency := [row for row in rows if isinstance(row, LatencyRow)]:
+        _latency(options, brokers, latency)
+
+
+def _sides(rows: Sequence[Row | LatencyRow], compared: Sequence[Row | LatencyRow]) -> list[Side]:
+    return list(dict.fromkeys([row.baseline for row in rows] + [row.ours for row in compared]))
+
+
+def _latency(options: argparse.Namespace, brokers: str, rows: list[LatencyRow]) -> None:
+    compared = [] if options.baselines_only else rows
+    seconds = options.latency_seconds
+    title = f"latency at {RATE:,} deltas/s, for {seconds} s after a warm-up as long"
+    print(f"\n{title}", flush=True)
+    results = measure_latency(_sides(rows, compared), brokers, seconds, options.runs)
+    print_latency_report(results, compared)
+
+
+def _throughput(options: argparse.Namespace, brokers: str, rows: list[Row]) -> None:
+    compared = [] if options.baselines_only else rows
+    sides = _sides(rows, compared)
     for name in options.workload or ["carts"]:
         for compression in options.compression or COMPRESSIONS:
             workload = Workload(name, options.deltas or USUAL_DELTAS[name], compression)

@@ -1,11 +1,15 @@
 """Prints the figures, and how they stand against the targets."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from benchmarks.latency import Latency
 from benchmarks.measure import Result
-from benchmarks.rows import Row, Targets
+from benchmarks.rows import LatencyRow, Row, Targets
 from benchmarks.sides import Side
 from benchmarks.workloads import Workload
+
+# What was measured, the target, and whether it was met (None if there is no target).
+type Verdict = tuple[str, str, bool | None]
 
 
 def print_report(workload: Workload, results: Mapping[Side, Result], rows: Sequence[Row]) -> None:
@@ -13,22 +17,39 @@ def print_report(workload: Workload, results: Mapping[Side, Result], rows: Seque
         ["Side", "Deltas/s", "Seconds (range)", "Peak memory", "Ended with"],
         [_figures(side, result, workload) for side, result in results.items()],
     )
-    _print_table(
-        ["Row", "Baseline", "Measured", "Target", "Result"],
-        [
-            [row.ours.name, row.baseline.name, measured, target, "met" if met else "MISSED"]
-            for row in rows
-            for measured, target, met in judge(
-                results[row.ours], results[row.baseline], row.targets(workload.name)
-            )
-        ],
+    _print_verdicts(
+        (row, verdict)
+        for row in rows
+        for verdict in judge(results[row.ours], results[row.baseline], row.targets(workload.name))
     )
 
 
-def judge(ours: Result, baseline: Result, targets: Targets) -> Iterator[tuple[str, str, bool]]:
-    """Yields what was measured, the target, and whether it was met."""
+def print_latency_report(results: Mapping[Side, Latency], rows: Sequence[LatencyRow]) -> None:
+    _print_table(
+        ["Side", "p50, ms", "p99, ms (range)"],
+        [
+            [side.name, f"{result.p50_ms:.2f}", _with_range(result.p99_ms, result.p99s_ms)]
+            for side, result in results.items()
+        ],
+    )
+    _print_verdicts(
+        (row, judge_latency(results[row.ours], results[row.baseline], row.margin_ms))
+        for row in rows
+    )
+
+
+def judge_latency(ours: Latency, baseline: Latency, margin_ms: float) -> Verdict:
+    added = ours.p99_ms - baseline.p99_ms
+    return f"{added:+.2f} ms at p99", f"at most +{margin_ms:g} ms", added <= margin_ms
+
+
+def judge(ours: Result, baseline: Result, targets: Targets | None) -> Iterator[Verdict]:
     speed = baseline.seconds / ours.seconds
-    yield f"{speed:.2f}x the speed", f"at least {targets.speed:g}x", speed >= targets.speed
+    measured = f"{speed:.2f}x the speed"
+    if targets is None:
+        yield measured, "none", None
+        return
+    yield measured, f"at least {targets.speed:g}x", speed >= targets.speed
     if (most := targets.memory_share) is not None:
         share = ours.reader_mb / baseline.reader_mb
         yield f"{share:.1%} of the memory", f"at most {most:.0%}", share <= most
@@ -44,10 +65,25 @@ def _figures(side: Side, result: Result, workload: Workload) -> list[str]:
     return [
         side.name,
         f"{workload.deltas / result.seconds / 1000:,.0f}k",
-        f"{result.seconds:.2f} ({min(seconds):.2f} to {max(seconds):.2f})",
+        _with_range(result.seconds, seconds),
         memory,
         result.graph or f"{result.timings[-1].records:,} records read",
     ]
+
+
+def _with_range(median: float, runs: Sequence[float]) -> str:
+    return f"{median:.2f} ({min(runs):.2f} to {max(runs):.2f})"
+
+
+def _print_verdicts(verdicts: Iterable[tuple[Row | LatencyRow, Verdict]]) -> None:
+    words = {True: "met", False: "MISSED", None: ""}
+    _print_table(
+        ["Row", "Baseline", "Measured", "Target", "Result"],
+        [
+            [row.ours.name, row.baseline.name, measured, target, words[met]]
+            for row, (measured, target, met) in verdicts
+        ],
+    )
 
 
 def _print_table(heading: list[str], lines: list[list[str]]) -> None:

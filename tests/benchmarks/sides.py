@@ -6,6 +6,7 @@ from pathlib import Path
 
 from benchmarks import programs
 from harness import maven
+from harness.paths import BUILD
 
 
 @dataclass(frozen=True)
@@ -17,7 +18,17 @@ class Setup:
     # Empty, and deleted after the run.
     folder: Path
     # Where to write the graph after the clock has stopped, if it is wanted.
-    export: Path | None
+    export: Path | None = None
+    # Follow the topic and record latencies, where a timed run stops at the topic's end.
+    latency: bool = False
+
+    @property
+    def sidecar_address(self) -> str:
+        return f"unix:{self.folder}/sink.sock"
+
+    @property
+    def store_address(self) -> str:
+        return f"unix:{self.folder}/store.sock"
 
 
 @dataclass(frozen=True)
@@ -35,35 +46,50 @@ class Side:
     keeps_graph: bool = True
 
 
+@dataclass(frozen=True)
+class SdkSides:
+    baseline: Side
+    # The SDK's in-memory graph.
+    graph: Side
+    # A store that reads every property as a typed value.
+    typed: Side
+    # The same graph, recording each delta's latency.
+    latency: Side
+
+
 def _sidecar(setup: Setup, *options: str) -> list[str]:
     return [
-        *(programs.built(programs.GRAPHSINK), "run", "--once"),
-        *("--brokers", setup.brokers, "--topic", setup.topic),
-        *("--listen", f"unix:{setup.folder}/sink.sock"),
+        *(programs.built(programs.GRAPHSINK), "run"),
+        *(() if setup.latency else ("--once",)),
+        *("--brokers", setup.brokers, "--topic", setup.topic, "--listen", setup.sidecar_address),
         *(("--export", str(setup.export)) if setup.export else ()),
         *options,
     ]
 
 
 def _with_store(setup: Setup, program: Path, *options: str) -> Commands:
-    """The store's address is its last argument."""
-    address = f"unix:{setup.folder}/store.sock"
-    store = [programs.built(program), *options, address]
-    return Commands(_sidecar(setup, "--store", address), store)
+    store = ["env", f"GRAPHSINK_STORE={setup.store_address}", programs.built(program), *options]
+    return Commands(_sidecar(setup, "--store", setup.store_address), store)
+
+
+def _in_process(setup: Setup, *program: str) -> Commands:
+    return Commands(
+        [
+            *program,
+            *(["--latency"] if setup.latency else []),
+            *(setup.brokers, setup.topic),
+            *([str(setup.export)] if setup.export else []),
+        ]
+    )
 
 
 def _java(setup: Setup) -> Commands:
     class_path = maven.class_path("java-sink", Path(__file__).with_name("java_sink"))
-    return Commands(
-        [
-            *("java", "-XX:+UseParallelGC", "-Xms6g", "-Xmx6g"),
-            *(
-                "--enable-native-access=ALL-UNNAMED",
-                "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
-            ),
-            *("-cp", class_path, "graphsink.bench.Sink", setup.brokers, setup.topic),
-            *([str(setup.export)] if setup.export else []),
-        ]
+    return _in_process(
+        setup,
+        *("java", "-XX:+UseParallelGC", "-Xms6g", "-Xmx6g"),
+        *("--enable-native-access=ALL-UNNAMED", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"),
+        *("-cp", class_path, "graphsink.bench.Sink"),
     )
 
 
@@ -71,13 +97,38 @@ def _read_loop(setup: Setup) -> Commands:
     return Commands([programs.built(programs.READ_LOOP), setup.brokers, setup.topic])
 
 
+def _sdk(language: str, baseline: Side | None = None) -> SdkSides:
+    title = language.title()
+
+    def in_process(setup: Setup) -> Commands:
+        return _in_process(setup, programs.built(BUILD / f"bench/{language}-baseline"))
+
+    def store(name: str, program: str, *options: str, keeps_graph: bool = True) -> Side:
+        return Side(name, lambda setup: _with_store(setup, BUILD / program, *options), keeps_graph)
+
+    bench_store = f"bench/{language}-bench-store"
+    return SdkSides(
+        baseline=baseline or Side(f"{title} in process", in_process),
+        graph=store(f"{title} SDK", f"bin/memory-store-{language}"),
+        typed=store(f"{title} SDK, typed", bench_store, "typed", keeps_graph=False),
+        latency=store(f"{title} SDK", bench_store, "latency"),
+    )
+
+
 JAVA = Side("Java in process", _java)
 READ_LOOP = Side("read loop", _read_loop, keeps_graph=False)
 
 BUILT_IN = Side("built in", lambda setup: Commands(_sidecar(setup)))
 REMOTE = Side(
-    "remote", lambda setup: _with_store(setup, programs.GRAPHSINK, "serve-store", "--listen")
+    "remote",
+    lambda setup: _with_store(
+        setup, programs.GRAPHSINK, "serve-store", "--listen", setup.store_address
+    ),
 )
 SIDECAR_ALONE = Side(
-    "sidecar alone", lambda setup: _with_store(setup, programs.NULL_STORE), keeps_graph=False
+    "sidecar alone",
+    lambda setup: _with_store(setup, programs.NULL_STORE, setup.store_address),
+    keeps_graph=False,
 )
+
+SDKS = {"python": _sdk("python"), "go": _sdk("go"), "scala": _sdk("scala", baseline=JAVA)}

@@ -7,10 +7,11 @@ from pathlib import Path
 import pytest
 
 from benchmarks import programs
+from benchmarks.latency import Latency, parse_latencies
 from benchmarks.measure import Result, check_same_graph
 from benchmarks.programs import BenchmarkError
-from benchmarks.report import judge
-from benchmarks.rows import Targets
+from benchmarks.report import judge, judge_latency
+from benchmarks.rows import ROWS, Targets, select
 from benchmarks.sides import Commands
 from benchmarks.timing import Timing, time_run
 
@@ -76,3 +77,26 @@ def test_targets_are_met_or_missed(seconds: float, mb: float, met: bool) -> None
     baseline = Result([Timing(10, records=1, reader_mb=400, store_mb=0)])
     verdicts = judge(ours, baseline, Targets(speed=5, memory_share=0.2, memory_mb=80))
     assert [verdict for _, _, verdict in verdicts] == [met] * 3
+
+
+def test_a_row_with_no_target_gets_no_verdict() -> None:
+    result = Result([Timing(1, records=1, reader_mb=1, store_mb=0)])
+    assert list(judge(result, result, None)) == [("1.00x the speed", "none", None)]
+
+
+@pytest.mark.parametrize(("slow_deltas", "met"), [(5, True), (20, False)])
+def test_latency_is_judged_at_p99(slow_deltas: int, met: bool) -> None:
+    ours = Latency([[1400] * (1000 - slow_deltas) + [1600] * slow_deltas])
+    assert judge_latency(ours, Latency([[500] * 1000]), margin_ms=1)[2] is met
+
+
+def test_the_warm_up_is_dropped_and_a_lost_delta_fails_the_run() -> None:
+    assert parse_latencies("900 800 3 4", warm_up=2, measured=2) == [3, 4]
+    with pytest.raises(BenchmarkError, match="3 deltas of 4"):
+        parse_latencies("900 3 4", warm_up=2, measured=2)
+
+
+def test_rows_are_chosen_by_group_or_name() -> None:
+    assert select(["core", "sdks"]) == list(ROWS.values())
+    names = ["go", "built-in", "remote", "sidecar-alone"]
+    assert select(["go", "core", "remote"]) == [ROWS[name] for name in names]

@@ -34,8 +34,8 @@ def time_run(commands: Commands, folder: Path) -> Timing:
     log = folder / "run.log"
     with log.open("ab", buffering=0) as sink, contextlib.ExitStack() as processes:
         start = time.monotonic()
-        store = processes.enter_context(_running(commands.store, sink)) if commands.store else None
-        reader = processes.enter_context(_running(commands.reader, subprocess.PIPE))
+        store = processes.enter_context(running(commands.store, sink)) if commands.store else None
+        reader = processes.enter_context(running(commands.reader, subprocess.PIPE))
         try:
             timing = _watch(reader, store, start, sink)
             sink.write(reader.communicate(timeout=_TIMEOUT_SECONDS)[0])
@@ -48,7 +48,8 @@ def time_run(commands: Commands, folder: Path) -> Timing:
 
 
 @contextlib.contextmanager
-def _running(command: list[str], output: IO[bytes] | int) -> Iterator[subprocess.Popen[bytes]]:
+def running(command: list[str], output: IO[bytes] | int) -> Iterator[subprocess.Popen[bytes]]:
+    """Kills the process on leaving."""
     with subprocess.Popen(
         command, stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.STDOUT
     ) as process:
