@@ -62,17 +62,16 @@ func (g *Graph) Apply(_ context.Context, batch *Batch) error {
 	var stale []int
 	for _, group := range batch.NodeGroups {
 		labels := g.intern(group.Labels...)
-		for i, id := range group.IDs {
-			if !g.nodes.at(g.ensureNode(id)).take(&group.Columns, i, labels) {
+		for i, found := range g.ensureNodes(group.IDs) {
+			if !g.nodes.at(found).take(&group.Columns, i, labels) {
 				stale = append(stale, group.FirstRow+i)
 			}
 		}
 	}
 	for _, group := range batch.EdgeGroups {
 		kind := g.intern(group.Type)
-		for i, id := range group.IDs {
-			from, to := g.ensureNode(group.FromIDs[i]), g.ensureNode(group.ToIDs[i])
-			if !g.edges.at(g.ensureEdge(id, kind, from, to)).take(&group.Columns, i, kind) {
+		for i, found := range g.ensureEdges(&group, kind) {
+			if !g.edges.at(found).take(&group.Columns, i, kind) {
 				stale = append(stale, group.FirstRow+i)
 			}
 		}
@@ -108,39 +107,52 @@ func (g *Graph) intern(names ...string) *shape {
 	return g.shapes[key]
 }
 
-func (g *Graph) findNode(id string) (found ref, hash uint32) {
-	hash = uint32(maphash.String(seed, id))
-	return g.nodes.find(hash, func(n *node) bool { return n.id == id }), hash
+func hashID(id string) uint32 { return uint32(maphash.String(seed, id)) }
+
+func (g *Graph) findNode(id string, hash uint32) ref {
+	return g.nodes.find(hash, func(n *node) bool { return n.id == id })
 }
 
-func (g *Graph) findEdge(id string, kind *shape, from, to ref) (found ref, hash uint32) {
-	type identity struct {
-		id       uint64
-		kind     *shape
-		from, to ref
-	}
-	hash = uint32(maphash.Comparable(seed, identity{maphash.String(seed, id), kind, from, to}))
-	return g.edges.find(hash, func(e *edge) bool {
-		return e.from == from && e.to == to && e.shape == kind && e.id == id
-	}), hash
+// edgeIdentity is an [EdgeKey] with its parts looked up.
+type edgeIdentity struct {
+	id       string
+	kind     *shape
+	from, to ref
 }
 
-// ensureNode makes an absent node a placeholder.
-func (g *Graph) ensureNode(id string) ref {
-	found, hash := g.findNode(id)
-	if found == 0 {
-		found = g.nodes.add(hash, node{id: id, state: placeholder})
+func hashEdge(key edgeIdentity) uint32 { return uint32(maphash.Comparable(seed, key)) }
+
+func (g *Graph) findEdge(key edgeIdentity, hash uint32) ref {
+	return g.edges.find(hash, func(e *edge) bool { return edgeIdentity{e.id, e.shape, e.from, e.to} == key })
+}
+
+// ensureNodes looks nodes up, and makes each absent one a placeholder.
+func (g *Graph) ensureNodes(ids []string) []ref {
+	hashes, found := convert(ids, hashID), make([]ref, len(ids))
+	g.nodes.warm(hashes, func(n *node) string { return n.id })
+	for i, id := range ids {
+		if found[i] = g.findNode(id, hashes[i]); found[i] == 0 {
+			found[i] = g.nodes.add(hashes[i], node{id: id, state: placeholder})
+		}
 	}
 	return found
 }
 
-// ensureEdge adds an absent edge below every version, so that its first row applies.
-func (g *Graph) ensureEdge(id string, kind *shape, from, to ref) ref {
-	found, hash := g.findEdge(id, kind, from, to)
-	if found == 0 {
-		source, target := g.nodes.at(from), g.nodes.at(to)
-		found = g.edges.add(hash, edge{id, state{version: -1, shape: kind}, from, to, source.firstOut, target.firstIn})
-		source.firstOut, target.firstIn = found, found
+// ensureEdges adds each absent edge below every version, so that its first row applies.
+func (g *Graph) ensureEdges(group *EdgeGroup, kind *shape) []ref {
+	from, to := g.ensureNodes(group.FromIDs), g.ensureNodes(group.ToIDs)
+	keyOf := func(i int) edgeIdentity { return edgeIdentity{group.IDs[i], kind, from[i], to[i]} }
+	hashes, found := make([]uint32, len(from)), make([]ref, len(from))
+	for i := range hashes {
+		hashes[i] = hashEdge(keyOf(i))
+	}
+	g.edges.warm(hashes, func(e *edge) string { return e.id })
+	for i, id := range group.IDs {
+		if found[i] = g.findEdge(keyOf(i), hashes[i]); found[i] == 0 {
+			source, target := g.nodes.at(from[i]), g.nodes.at(to[i])
+			found[i] = g.edges.add(hashes[i], edge{id, state{version: -1, shape: kind}, from[i], to[i], source.firstOut, target.firstIn})
+			source.firstOut, target.firstIn = found[i], found[i]
+		}
 	}
 	return found
 }

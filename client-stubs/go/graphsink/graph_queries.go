@@ -47,7 +47,7 @@ func (g *Graph) Get(_ context.Context, query GetQuery) (Elements, error) {
 func (g *Graph) Neighbors(_ context.Context, query NeighborsQuery) (Neighborhood, error) {
 	g.mu.RLock()
 	defer g.mu.RUnlock()
-	if start, _ := g.findNode(query.NodeID); start == 0 || !g.nodes.at(start).shows(query.IncludeDeleted) {
+	if start := g.nodeRef(query.NodeID); start == 0 || !g.nodes.at(start).shows(query.IncludeDeleted) {
 		return Neighborhood{}, fmt.Errorf("node %q is %w", query.NodeID, ErrNotFound)
 	}
 	return Walk(query, func(nodeIDs []string) iter.Seq2[Hop, error] {
@@ -93,7 +93,7 @@ func forward[E Element](ctx context.Context, elements iter.Seq[E], yield func(El
 func (g *Graph) node(id string, includeDeleted bool) (NodeState, bool) {
 	g.mu.RLock()
 	defer g.mu.RUnlock()
-	found, _ := g.findNode(id)
+	found := g.nodeRef(id)
 	if found == 0 || !g.nodes.at(found).shows(includeDeleted) {
 		return NodeState{}, false
 	}
@@ -103,9 +103,8 @@ func (g *Graph) node(id string, includeDeleted bool) (NodeState, bool) {
 func (g *Graph) edge(key EdgeKey, includeDeleted bool) (EdgeState, bool) {
 	g.mu.RLock()
 	defer g.mu.RUnlock()
-	from, _ := g.findNode(key.From)
-	to, _ := g.findNode(key.To)
-	found, _ := g.findEdge(key.ID, g.shapes[key.Type], from, to)
+	identity := edgeIdentity{key.ID, g.shapes[key.Type], g.nodeRef(key.From), g.nodeRef(key.To)}
+	found := g.findEdge(identity, hashEdge(identity))
 	if found == 0 || !g.edgeShows(g.edges.at(found), includeDeleted) {
 		return EdgeState{}, false
 	}
@@ -146,11 +145,12 @@ func scan[T, State any](g *Graph, items *table[T], wanted func(*T) bool, stateOf
 
 // The rest needs the lock held.
 
+func (g *Graph) nodeRef(id string) ref { return g.findNode(id, hashID(id)) }
+
 // edgesAt gives the edges of a node that exists, each with its far end.
 func (g *Graph) edgesAt(id string, direction Direction) iter.Seq2[*edge, ref] {
 	return func(yield func(*edge, ref) bool) {
-		found, _ := g.findNode(id)
-		n := g.nodes.at(found)
+		n := g.nodes.at(g.nodeRef(id))
 		for r := n.firstOut; r != 0 && direction != In; r = g.edges.at(r).nextOut {
 			if e := g.edges.at(r); !yield(e, e.to) {
 				return

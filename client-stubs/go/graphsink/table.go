@@ -12,6 +12,8 @@ type table[T any] struct {
 	// Open addressing, at most half full. The length is a power of two.
 	slots []slot
 	count ref
+	// Keeps the compiler from dropping warm's loads.
+	warmed byte
 }
 
 type slot struct {
@@ -32,6 +34,30 @@ func (t *table[T]) find(hash uint32, matches func(*T) bool) ref {
 			return s.ref
 		}
 	}
+}
+
+// warm brings into the cache what finding each hash will read: its slot, its item, and the item's
+// id. A lookup waits for those three in turn, where these loops wait for many at once.
+func (t *table[T]) warm(hashes []uint32, idOf func(*T) string) {
+	if t.count == 0 {
+		return
+	}
+	var sum byte
+	for _, hash := range hashes {
+		sum += byte(t.slots[hash&uint32(len(t.slots)-1)].ref)
+	}
+	items := make([]ref, 0, len(hashes))
+	for _, hash := range hashes {
+		if r := t.find(hash, func(*T) bool { return true }); r != 0 {
+			items = append(items, r)
+		}
+	}
+	for _, r := range items {
+		if id := idOf(t.at(r)); id != "" {
+			sum += id[0]
+		}
+	}
+	t.warmed = sum
 }
 
 // add takes an item that find did not find.
