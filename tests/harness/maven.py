@@ -1,4 +1,8 @@
-"""Builds a Maven project, or only fetches its jars, into build/jvm."""
+"""Builds a Maven project, or only fetches its jars, into build/jvm.
+
+For scripts, `python -m harness.maven class-path NAME PROJECT` prints what class_path returns, and
+`python -m harness.maven mvn ARGUMENTS...` runs Maven as it is run here.
+"""
 
 import fcntl
 import hashlib
@@ -13,6 +17,8 @@ from harness.paths import BUILD
 
 # Where Debian and Red Hat keep the system's certificate authorities for Java.
 _TRUST_STORES = [Path("/etc/ssl/certs/java/cacerts"), Path("/etc/pki/java/cacerts")]
+
+_MAVEN = ["mvn", "--batch-mode", "--no-transfer-progress"]
 
 
 class MavenError(RuntimeError):
@@ -53,7 +59,7 @@ def _build(sources: dict[str, bytes], output: Path) -> None:
     log = output / "maven.log"
     with log.open("w") as sink:
         result = subprocess.run(
-            ["mvn", "--batch-mode", "--no-transfer-progress", *goals],
+            [*_MAVEN, *goals],
             cwd=output,
             env=_environment(),
             stdin=subprocess.DEVNULL,
@@ -69,3 +75,13 @@ def _environment() -> dict[str, str]:
     options = [f"-Djavax.net.ssl.trustStore={path}" for path in _TRUST_STORES if path.exists()]
     options.append(os.environ.get("MAVEN_OPTS", ""))  # Last, so that the user's choice wins.
     return {**os.environ, "MAVEN_OPTS": " ".join(options)}
+
+
+if __name__ == "__main__":
+    match sys.argv[1:]:
+        case ["class-path", project_name, folder]:
+            print(class_path(project_name, Path(folder)))
+        case ["mvn", *arguments]:
+            os.execvpe(_MAVEN[0], [*_MAVEN, *arguments], _environment())
+        case _:
+            sys.exit(__doc__)

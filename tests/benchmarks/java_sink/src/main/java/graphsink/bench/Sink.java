@@ -23,34 +23,52 @@ public final class Sink {
   private final LongAdder applied = new LongAdder();
   private final LongAdder stale = new LongAdder();
   private final LongAdder passedOver = new LongAdder();
+  // Null unless the topic is followed to measure latency.
+  private final Latencies latencies;
 
-  private Sink(String brokers, String topic) {
+  private Sink(String brokers, String topic, Latencies latencies) {
     this.brokers = brokers;
     this.topic = topic;
+    this.latencies = latencies;
   }
 
   public static void main(String[] args) throws IOException, InterruptedException {
-    if (args.length != 2 && args.length != 3) {
-      System.err.println("usage: Sink BROKERS TOPIC [EXPORT_FILE]");
+    boolean latency = args.length > 0 && args[0].equals("--latency");
+    if (args.length != 3 && (latency || args.length != 2)) {
+      System.err.println("usage: Sink BROKERS TOPIC [EXPORT_FILE] | --latency BROKERS TOPIC");
       System.exit(2);
     }
     Thread.setDefaultUncaughtExceptionHandler((_, error) -> {
       error.printStackTrace();
       System.exit(1);
     });
-    var sink = new Sink(args[0], args[1]);
+    if (latency) {
+      new Sink(args[1], args[2], new Latencies()).follow();
+      return;
+    }
+    var sink = new Sink(args[0], args[1], null);
     sink.run();
     if (args.length == 3) {
       Export.write(sink.graph, new File(args[2]));
     }
   }
 
-  private void run() throws InterruptedException {
+  private void follow() throws InterruptedException {
+    catchUp();
+    System.err.println("ready");
+    Thread.sleep(Long.MAX_VALUE);
+  }
+
+  private void catchUp() throws InterruptedException {
     for (int i = 0; i < readers; i++) {
       int reader = i;
       Thread.ofPlatform().daemon().start(() -> read(reader));
     }
     finished.await();
+  }
+
+  private void run() throws InterruptedException {
+    catchUp();
     System.err.println(
         "done: " + applied + " applied, " + stale + " stale, " + passedOver + " passed over");
   }
@@ -69,6 +87,9 @@ public final class Sink {
         consumer.poll(Duration.ofMillis(100)).forEach(this::handle);
       }
       finished.countDown(); // Before closing, which is not part of the time.
+      while (latencies != null && !partitions.isEmpty()) {
+        consumer.poll(Duration.ofMillis(100)).forEach(this::handle);
+      }
     }
   }
 
@@ -89,6 +110,9 @@ public final class Sink {
     try {
       Delta delta = DeltaReader.read(record.key(), record.value());
       (graph.apply(delta) ? applied : stale).increment();
+      if (latencies != null && delta instanceof Delta.Node node) {
+        latencies.record(node);
+      }
     } catch (IOException | IllegalArgumentException e) {
       throw new IllegalStateException(
           "refused partition " + record.partition() + " offset " + record.offset(), e);

@@ -1,0 +1,20 @@
+package graphsink
+
+/** The store can never hold one of the batch's rows. The sidecar finds the record, blames it and
+  * holds its partition.
+  */
+final class Rejected(reason: String, cause: Throwable = null)
+    extends RuntimeException(reason, cause)
+
+/** A deadlock or a conflict with another writer. The sidecar retries at once. */
+final class Conflict(reason: String = "conflict", cause: Throwable = null)
+    extends RuntimeException(reason, cause)
+
+/** The store lacks what comes before the batch. [[Batch.check]] throws it; let it pass, and the
+  * sidecar reads again from the store's checkpoints.
+  */
+final class Behind(reason: String) extends RuntimeException(reason)
+
+/** A [[Client]] call failed. `code` is the name of the gRPC status, such as `UNAVAILABLE`. */
+final class CallFailed(val code: String, message: String, cause: Throwable)
+    extends RuntimeException(message, cause)

@@ -1,0 +1,23 @@
+package graphsink
+
+import java.util.concurrent.CountDownLatch
+import scala.util.Using
+import sun.misc.Signal
+
+/** Serves a store until SIGTERM or SIGINT, lets a running apply finish, and returns. A second
+  * signal ends the process as usual. The arguments are those of [[Server.start]].
+  */
+def serve(
+    store: Store,
+    options: Options = Options(),
+    address: String = Server.defaultAddress
+): Unit =
+  // With a shutdown hook this could not return, so the caller could not close its database.
+  val signalled = CountDownLatch(1)
+  val previous = Seq(Signal("TERM"), Signal("INT")).map: signal =>
+    signal -> Signal.handle(signal, _ => signalled.countDown())
+  def restore(): Unit = previous.foreach(Signal.handle(_, _))
+  val server = internal.undoOnFailure(restore())(Server.start(store, options, address))
+  Using.resource(server): _ =>
+    try signalled.await()
+    finally restore()
