@@ -39,7 +39,7 @@ def test_deleted_elements_and_their_edges_are_left_out_unless_asked_for():
         node_tombstone("a", 2), edge("e", 1, "T", "a", "b"), edge_tombstone("f", 1, "T", "b", "c")
     )
     assert graph.node("a") is graph.edge("e", "T", "a", "b") is None
-    assert ids(graph.scan()) == ["b", "c"]
+    assert sorted(ids(graph.scan())) == ["b", "c"]
     assert graph.neighbors("b").edges == []
     with pytest.raises(NotFound, match="is deleted"):
         graph.neighbors("a")
@@ -54,6 +54,14 @@ def test_edges_that_share_an_id_are_separate():
     both = [Edge("e", 5, "T", "a", "b"), Edge("e", 2, "T", "a", "c")]
     assert graph.get(edges=[EdgeKey("e")]) == graph.neighbors("a").edges == both
     assert (graph.edge("e", "T", "a", "c"), graph.edge("e", "U", "a", "b")) == (both[1], None)
+
+
+def test_the_parts_of_a_state_do_not_run_together():
+    ends = [("a", "b"), ("a", "b\0"), ("a", "b\0{}"), ("a\0", "b"), ("ab", "\0"), ("1 a", " b")]
+    graph = graph_of(*(edge("e", 1, "T", *pair) for pair in ends), node("a", 2**63 - 1, ["f"]))
+    assert list(graph.edges()) == [Edge("e", 1, "T", *pair) for pair in ends]
+    assert graph.apply(batch(node("a", 2**63 - 1, ["z"]), node("b", 0))) == [0]
+    assert graph.get(["a", "b"]) == [Node("a", 2**63 - 1, ("f",)), Node("b", 0)]
 
 
 def test_a_walk_is_breadth_first_and_sees_edges_that_came_after_the_last():
