@@ -29,7 +29,8 @@ add_executable(graphsink cli/main.cc)
 target_link_libraries(graphsink PRIVATE graphsink_cli)
 target_compile_definitions(graphsink PRIVATE GRAPHSINK_VERSION="${PROJECT_VERSION}")
 
-# The sidecar's speed does not depend on these, and optimising them would take a third of the build's time.
-target_compile_options(graphsink_conformance PRIVATE -O0)
-target_compile_options(graphsink_cli PRIVATE -O0)
-target_compile_options(graphsink PRIVATE -O0)
+# Full optimisation of these only slows the build. With none, the linker would give the hot path
+# their copies of the standard library's templates.
+target_compile_options(graphsink_conformance PRIVATE -O1)
+target_compile_options(graphsink_cli PRIVATE -O1)
+target_compile_options(graphsink PRIVATE -O1)

@@ -1,6 +1,6 @@
 #include "cli/run.h"
 
-#include <atomic>
+#include <algorithm>
 #include <memory>
 #include <utility>
 
@@ -59,11 +59,12 @@ std::string Obstacle(const SinkStatus& status) {
 }
 
 absl::Status Conclude(Pipeline::Ending ending, const SinkStatus& status, bool once) {
-  const bool well =
-      ending == Pipeline::Ending::kApplied || (ending == Pipeline::Ending::kStopped && !once);
+  const bool well = !status.stream_at_risk && (ending == Pipeline::Ending::kApplied ||
+                                               (ending == Pipeline::Ending::kStopped && !once));
   LOG(INFO) << (well ? "done: " : "stopped: ") << status.counts.applied << " applied, "
             << status.counts.stale << " stale, " << status.counts.passed_over << " passed over";
   if (well) return absl::OkStatus();
+  if (status.stream_at_risk) return absl::DataLossError(kStreamAtRisk);
   return absl::AbortedError(absl::StrCat("not everything was applied: ", Obstacle(status)));
 }
 
@@ -119,11 +120,21 @@ absl::Status RunSidecar(RunOptions options) {
 
   const StopSignal signal([&] { pipeline->RequestStop(); });
   const Pipeline::Ending ending = pipeline->Run();
-  absl::Status result = Conclude(ending, pipeline->Status(), once);
+  const SinkStatus last = pipeline->Status();
+  absl::Status result = Conclude(ending, last, once);
+  const auto still_whole = [&] {
+    const SinkStatus now = pipeline->FreshStatus();
+    if (std::ranges::none_of(last.partitions, &PartitionStatus::refilling) &&
+        now.store.rewinds == last.store.rewinds && now.stream_at_risk == last.stream_at_risk) {
+      return absl::OkStatus();
+    }
+    return absl::DataLossError("the store lost data before it was exported; run again");
+  };
+  absl::Status exported;
+  if (!options.export_path.empty()) {
+    exported = Export(*store.reader, {.include_deleted = true}, options.export_path, still_whole);
+  }
   pipeline->Shutdown();
-  if (options.export_path.empty()) return result;
-  const absl::Status exported =
-      Export(*store.reader, {.include_deleted = true}, options.export_path);
   if (!exported.ok() && !result.ok()) LOG(ERROR) << "no export: " << exported.message();
   result.Update(exported);
   return result;

@@ -24,7 +24,7 @@ Action ServeStoreCommand(CLI::App& app) {
 
   return [flags](const StoreCommand&) {
     HoldStopSignals();
-    MemoryStore store(flags->shared);
+    MemoryStore store(flags->shared, /*calls=*/2);
     const auto server =
         rpc::Server::Start(flags->listen, {NewStoreService(store), NewReaderService(store)});
     if (!server.ok()) return server.status();

@@ -49,8 +49,7 @@ std::vector<Slice> Backlog::Take(Room& room, int64_t stop_offset) {
 
     const Slice& slice = taken.emplace_back(
         Slice{.chunk = front.chunk, .begin = front.begin, .end = front.begin + count});
-    wire_bytes_ -= slice.wire_bytes();
-    deltas_ -= slice.deltas().size();
+    Discount(slice);
     room.bytes -= std::min(room.bytes, slice.wire_bytes());
     room.deltas -= std::min(room.deltas, slice.deltas().size());
     room.records -= std::min(room.records, count);
@@ -67,6 +66,12 @@ void Backlog::PutBack(std::span<const Slice> slices) {
   for (const Slice& slice : slices | std::views::reverse) Count(slices_.emplace_front(slice));
 }
 
+void Backlog::DropFrom(int64_t offset) {
+  for (; !slices_.empty() && slices_.back().from().offset >= offset; slices_.pop_back()) {
+    Discount(slices_.back());
+  }
+}
+
 void Backlog::Clear() { *this = {}; }
 
 int64_t Backlog::NextOffset() const { return FirstOffset(slices_.front()); }
@@ -81,6 +86,11 @@ std::optional<int64_t> Backlog::OldestTimestampMs() const {
 void Backlog::Count(const Slice& slice) {
   wire_bytes_ += slice.wire_bytes();
   deltas_ += slice.deltas().size();
+}
+
+void Backlog::Discount(const Slice& slice) {
+  wire_bytes_ -= slice.wire_bytes();
+  deltas_ -= slice.deltas().size();
 }
 
 }  // namespace graphsink

@@ -36,6 +36,8 @@ class Backlog {
   // Undoes the last Take.
   void PutBack(std::span<const Slice> slices);
 
+  // Drops the slices that start at or after `offset`.
+  void DropFrom(int64_t offset);
   void Clear();
 
   // The offset of the oldest record, or of the oldest range if that has no record.
@@ -48,6 +50,7 @@ class Backlog {
 
  private:
   void Count(const Slice& slice);
+  void Discount(const Slice& slice);
 
   std::deque<Slice> slices_;
   size_t wire_bytes_ = 0;

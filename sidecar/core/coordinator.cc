@@ -15,10 +15,6 @@ constexpr Backoff kProbeBackoff{.first = 5ms, .longest = 1s};
 // A store that starts beside the sidecar needs a moment, which is not worth a line in the log.
 constexpr Duration kStoreStartGrace = 2s;
 
-constexpr std::string_view kStreamAtRisk =
-    "the store went down after it had taken deltas from a stream, which cannot be read again; if "
-    "the store does not keep its data, send the stream again";
-
 BatchLimits LimitsFor(const SinkSettings& settings, const StoreReport& report) {
   BatchLimits limits = graphsink::LimitsFor(report);
   limits.bytes = settings.batch_bytes.value_or(limits.bytes);
@@ -68,7 +64,7 @@ void Coordinator::UpdatePartitions(const SourceState& source, Instant now) {
                             .partition = number};
     Partition& partition =
         partitions_.try_emplace(id, id, source.kind, key, context_).first->second;
-    if (const auto end = source.ends[number]) partition.SetEnd(*end, source.open_ended, now);
+    partition.SetEnd(source.ends[number], source.open_ended, now);
   }
 }
 
@@ -106,10 +102,7 @@ void Coordinator::EndProbe(absl::StatusOr<StoreReport> report, Instant now) {
     ApplyReport(*report_, now);
   } else {
     if (failed_probes_++ == 0) first_failed_probe_ = now;
-    for (Partition& partition : partitions_ | std::views::values) {
-      partition.OnOutage();
-      stream_at_risk_ |= partition.kind() == SourceKind::kStream && partition.Committable() > 0;
-    }
+    for (Partition& partition : partitions_ | std::views::values) partition.OnOutage();
   }
   if (serving_ || report_ || now - first_failed_probe_ >= kStoreStartGrace) {
     SetProblem(store_problem_, problem, "the store is available", now);
@@ -131,6 +124,7 @@ std::string Coordinator::ProblemOf(const absl::StatusOr<StoreReport>& report) co
 }
 
 void Coordinator::ApplyReport(const StoreReport& report, Instant now) {
+  if (std::exchange(disconnects_, report.disconnects) != report.disconnects) OnDisconnect();
   shared_ = report.shared;
   UpdateOwnership();
   limits_ = LimitsFor(settings_, report);
@@ -156,11 +150,21 @@ void Coordinator::ApplyReport(const StoreReport& report, Instant now) {
       continue;
     }
     partition.OnRecreated(
-        absl::StrCat("the topic was deleted and re-created, and the store holds deltas of the old "
-                     "one; to rebuild, empty the store, or to keep what it holds, run with "
-                     "--sink-version ",
-                     int64_t{settings_.version} + 1),
+        "the topic was deleted and re-created, and the store holds deltas of the old one; " +
+            HowToRebuild(settings_.version),
         now);
+  }
+}
+
+void Coordinator::OnDisconnect() {
+  for (Partition& partition : partitions_ | std::views::values) {
+    partition.OnDisconnect();
+    // A shared store keeps its data in a database.
+    if (partition.kind() != SourceKind::kStream || shared_ != false) continue;
+    if (partition.Committable() > 0 && !std::exchange(stream_at_risk_, true)) {
+      context_.work.notices.push_back(
+          {.level = Notice::Level::kWarning, .text = std::string(kStreamAtRisk)});
+    }
   }
 }
 
@@ -195,8 +199,6 @@ void Coordinator::FinishCall(const Plan& plan, const absl::Status& result,
     for (const Plan::Part& part : plan.parts) {
       for (const Slice& slice : part.slices) records_handled_ += std::ssize(slice.records());
     }
-  } else if (absl::IsUnavailable(result)) {
-    for (Partition& partition : partitions_ | std::views::values) partition.OnDisconnect();
   }
   scheduler_.Finish(plan, result, counts, now);
   Tick(now);
@@ -270,6 +272,7 @@ SinkStatus Coordinator::Status(Instant now, int64_t wall_ms) const {
         Describe(added.id, added.kind), ": --accept-gap crossed ", added.gap,
         " offsets that were removed before the store had them, so the graph may be incomplete"));
   }
+  status.stream_at_risk = stream_at_risk_;
   if (stream_at_risk_) status.warnings.emplace_back(kStreamAtRisk);
   status.state = StateOf(status);
   return status;

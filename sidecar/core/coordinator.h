@@ -61,6 +61,7 @@ class Coordinator {
 
   // Takes no more records. Those already read are still sent, until Drained.
   void Close();
+  [[nodiscard]] bool closed() const { return closed_; }
   [[nodiscard]] bool Drained() const;
 
   Work TakeWork() { return std::exchange(context_.work, {}); }
@@ -83,6 +84,7 @@ class Coordinator {
 
   void UpdatePartitions(const SourceState& source, Instant now);
   void UpdateOwnership();
+  void OnDisconnect();
   void ApplyReport(const StoreReport& report, Instant now);
   // Logs the change, if it is one. `over` is the line for when the problem has gone.
   void SetProblem(Problem& problem, std::string text, std::string over, Instant now);
@@ -102,6 +104,7 @@ class Coordinator {
   std::optional<bool> shared_;
   bool serving_ = false;
   int failed_probes_ = 0;
+  int64_t disconnects_ = 0;
   Instant first_failed_probe_;
   Problem store_problem_;
   // Whether the store has gone down with deltas that cannot be read again.

@@ -99,6 +99,8 @@ struct StoreReport {
   int32_t max_concurrent_calls = 0;
   int32_t preferred_batch_rows = 0;
   int32_t preferred_batch_bytes = 0;
+  // Not the store's word: how often the connection to it has broken, as it does at a restart.
+  int64_t disconnects = 0;
 };
 
 }  // namespace graphsink

@@ -19,6 +19,8 @@ constexpr Backoff kCrashBackoff{.first = 30s, .longest = 1h};
 constexpr Duration kHoldReminder = 5min;
 // How often a thing must happen in a row before it is taken for more than bad luck.
 constexpr int kStrikes = 3;
+// Past this many, ABORTED is taken as any other failure, so that it cannot go on unseen.
+constexpr int kMostConflictsInARow = 30;
 
 // The fault of the one record in `slices`, or of their range if they have none.
 Fault StoreFault(Cause cause, const absl::Status& error, std::span<const Slice> slices) {
@@ -52,17 +54,20 @@ void Partition::SetOwned(bool owned) {
   context_.work.probe |= owned;
 }
 
-void Partition::SetEnd(int64_t end, bool open_ended, Instant now) {
+void Partition::SetEnd(std::optional<int64_t> end, bool open_ended, Instant now) {
+  end_is_current_ = end.has_value();
+  if (!end) return;
   if (acked_.offset >= end_.value_or(0)) level_at_ = now;
   end_ = end;
+  checkpoint_in_log_ |= confirmed_ && confirmed_ <= end_;
   if (open_ended) return;
   // The store may have everything already, and only its word on that is missing.
-  context_.work.probe |= !target_ && acked_.offset >= end;
-  target_ = std::min(end, target_.value_or(end));
+  context_.work.probe |= !target_ && acked_.offset >= *end;
+  target_ = std::min(*end, target_.value_or(*end));
 }
 
 void Partition::Accept(Arrival arrival) {
-  if (arrival.epoch != epoch_) return;
+  if (arrival.epoch != epoch_ || paused_) return;
   const Chunk& chunk = *arrival.chunk;
   CHECK_EQ(chunk.from.offset, read_to_);
   CHECK_GE(chunk.to.offset, read_to_);
@@ -96,7 +101,10 @@ std::vector<Slice> Partition::Take(Room& room, Instant now) {
   if (suspect()) room.records = suspicion_.batch_records();
   const std::optional<int64_t> oldest_ms = backlog_.OldestTimestampMs();
   std::vector<Slice> slices = backlog_.Take(room, stop);
-  if (!slices.empty() && parts_out_++ == 0) oldest_out_ms_ = oldest_ms;
+  if (!slices.empty() && parts_out_++ == 0) {
+    oldest_out_ms_ = oldest_ms;
+    waiting_since_ = now;
+  }
   return slices;
 }
 
@@ -113,7 +121,8 @@ void Partition::Acknowledge(const Plan::Part& part, const Counts& counts, Instan
   const Slice& last = part.slices.back();
   context_.work.probe |= target_ && acked_.offset < *target_ && last.to().offset >= *target_;
   acked_ = last.to();
-  level_at_ = now;
+  level_at_ = waiting_since_ = now;
+  conflicts_ = 0;
   suspicion_.Acquit(acked_.offset);
   if (hold_ && acked_.offset > hold_->fault.offset &&
       hold_->fault.cause != Cause::kCheckpointsNotKept) {
@@ -126,12 +135,14 @@ void Partition::Acknowledge(const Plan::Part& part, const Counts& counts, Instan
   }
 }
 
-void Partition::Fail(const Plan::Part& part, absl::Status error, bool alone) {
+void Partition::Fail(const Plan::Part& part, absl::Status error, bool alone, Instant now) {
   if (part.epoch != epoch_) return;
   PutBack(part);
+  if (absl::IsAborted(error) && ++conflicts_ <= kMostConflictsInARow) return;
   doubt_ = Doubt{.error = std::move(error),
                  .slices = part.slices,
                  .alone = alone,
+                 .took = now - waiting_since_,
                  .after_probe = context_.probes};
   context_.work.probe = true;
 }
@@ -149,6 +160,7 @@ void Partition::OnOutage() {
 void Partition::OnCheckpoint(Position checkpoint, Instant now) {
   if (!replayable()) checkpoint = {.offset = acked_at_probe_};
   confirmed_ = checkpoint.offset;
+  checkpoint_in_log_ |= confirmed_ <= end_;
   if (phase_ == Phase::kElsewhere) {
     if (checkpoint != acked_) level_at_ = now;
     acked_ = checkpoint;
@@ -191,6 +203,7 @@ void Partition::OnRecreated(std::string reason, Instant now) {
 
 void Partition::Rewind(Position checkpoint, Instant now) {
   ++context_.rewinds;
+  acked_before_loss_ = std::max(acked_before_loss_, acked_.offset);
   if (checkpoint.offset == 0 && ++unexplained_rewinds_ > kStrikes) {
     acked_ = checkpoint;
     BeginHold({.cause = Cause::kCheckpointsNotKept,
@@ -210,16 +223,25 @@ void Partition::Rewind(Position checkpoint, Instant now) {
 // Tells failures apart. The store is healthy now, so this is no longer an outage.
 void Partition::Judge(const Doubt& doubt, bool lost_data, Instant now) {
   if (lost_data && absl::IsFailedPrecondition(doubt.error)) return;
-  const bool found = suspicion_.Narrow(doubt.slices, doubt.alone);
   Cause cause = absl::IsInvalidArgument(doubt.error) ? Cause::kStoreRejected : Cause::kStoreFailed;
   if (doubt.store_went_down || lost_data) cause = Cause::kStoreCrashed;
+  const bool crashed = cause == Cause::kStoreCrashed;
+  const bool found = suspicion_.Narrow(doubt.slices, doubt.alone, crashed);
 
-  if (found && (cause != Cause::kStoreCrashed || suspicion_.strikes() >= kStrikes)) {
-    BeginHold(StoreFault(cause, doubt.error, doubt.slices), now);
+  if (found && (!crashed || suspicion_.crashes() >= kStrikes)) {
+    // A try that kills or hangs the store costs the other partitions too.
+    BeginHold(StoreFault(cause, doubt.error, doubt.slices), now,
+              crashed ? kCrashBackoff.After(suspicion_.crashes() - kStrikes + 1) : 4 * doubt.took);
     // The records before it went with the store, and must not wait for it.
     if (lost_data) Read(acked_, now);
   } else if (cause == Cause::kStoreFailed) {
     not_before_ = now + kHalvingBackoff.After(suspicion_.failures());
+    // Other searches end in a moment, but each step of this one takes the whole timeout.
+    if (!absl::IsDeadlineExceeded(doubt.error) || search_logged_at_ > now - kHoldReminder) return;
+    search_logged_at_ = now;
+    Note(Notice::Level::kWarning,
+         absl::StrCat(Describe(id_, kind_), ": the store is healthy, but a call timed out (",
+                      Printable(doubt.error.message()), "); trying smaller batches"));
   }
 }
 
@@ -231,13 +253,26 @@ void Partition::Settle(Instant now) {
       phase_ = Phase::kReading;
     }
   }
-  if (phase_ != Phase::kReading || parts_out_ > 0 || doubt_) return;
-  if (backlog_.empty()) {
+  if (phase_ != Phase::kReading) return;
+  if (suspicion_.failures() > 0 && read_to_ >= suspicion_.until() && replayable() && !paused_)
+    PauseAfterSuspects();
+  if (parts_out_ > 0 || doubt_) return;
+  if (backlog_.empty() && paused_) {
+    Read(acked_, now);
+  } else if (backlog_.empty()) {
     if (upcoming_) BeginHold(*std::exchange(upcoming_, std::nullopt), now);
   } else if (AtHeldRecordTooSoon(now)) {
     // A refill has come back to the held record before its time.
     Park();
   }
+}
+
+// A search can take long, and what waits behind it would use up the memory of all partitions.
+void Partition::PauseAfterSuspects() {
+  paused_ = true;
+  upcoming_.reset();
+  backlog_.DropFrom(suspicion_.until());
+  context_.work.orders.push_back({.partition = id_, .source_id = key_.source_id, .epoch = epoch_});
 }
 
 Instant Partition::NextWake(Instant now) const {
@@ -262,7 +297,7 @@ void Partition::StopReading() {
         {.partition = id_, .source_id = key_.source_id, .epoch = epoch_});
   }
   read_to_ = 0;
-  heard_ = false;
+  heard_ = paused_ = false;
   backlog_.Clear();
   parts_out_ = 0;
   oldest_out_ms_.reset();
@@ -270,15 +305,14 @@ void Partition::StopReading() {
   doubt_.reset();
 }
 
-void Partition::BeginHold(Fault fault, Instant now) {
+void Partition::BeginHold(Fault fault, Instant now, Duration least_wait) {
   if (!hold_ || hold_->fault.offset != fault.offset) hold_ = Hold{.since = now};
   const bool news = hold_->attempts == 0 || hold_->fault.cause != fault.cause;
   hold_->fault = std::move(fault);
   ++hold_->attempts;
-  const Backoff& backoff =
-      hold_->fault.cause == Cause::kStoreCrashed ? kCrashBackoff : kHoldBackoff;
   const bool retry = replayable() || hold_->fault.from_store();
-  hold_->retry_at = retry ? now + backoff.After(hold_->attempts) : kNever;
+  hold_->retry_at =
+      retry ? now + std::max(least_wait, kHoldBackoff.After(hold_->attempts)) : kNever;
   if (news || now - hold_logged_at_ >= kHoldReminder) {
     Note(Notice::Level::kError,
          absl::StrCat(news ? "held: " : "still held: ", Describe(id_, kind_, hold_->fault)));
@@ -306,7 +340,7 @@ void Partition::Note(Notice::Level level, std::string text) {
 
 bool Partition::Complete() const {
   if (!target_ || confirmed_ < target_) return false;
-  if (!owned()) return true;
+  if (!owned()) return checkpoint_in_log_;
   // A fault at the very end may be the source's answer to the checkpoint itself.
   const std::optional<Fault> fault = hold_ ? hold_->fault : upcoming_;
   if (fault) return fault->about_record() && fault->offset >= *target_;
@@ -328,6 +362,7 @@ std::optional<int64_t> Partition::Committable() const {
 PartitionStatus Partition::Status(Instant now, int64_t wall_ms) const {
   PartitionStatus status{.id = id_, .kind = kind_, .counts = counts_, .hold = hold_};
   status.position = acked_.offset;
+  status.refilling = acked_.offset < acked_before_loss_;
   status.end = end_.value_or(acked_.offset);
   if (heard_ && !hold_) status.end = std::max(status.end, read_to_);
   status.lag = std::max<int64_t>(0, status.end - status.position);
@@ -337,7 +372,8 @@ PartitionStatus Partition::Status(Instant now, int64_t wall_ms) const {
     status.state = PartitionState::kElsewhere;
   } else if (hold_) {
     status.state = PartitionState::kHeld;
-  } else if (phase_ == Phase::kAwaitingCheckpoint || (status.lag == 0 && (!heard_ || !end_))) {
+  } else if (phase_ == Phase::kAwaitingCheckpoint ||
+             (status.lag == 0 && (!heard_ || !end_is_current_))) {
     status.state = PartitionState::kStarting;
   } else {
     status.state = status.lag > 0 ? PartitionState::kCatchingUp : PartitionState::kCaughtUp;

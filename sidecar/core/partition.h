@@ -32,7 +32,8 @@ class Partition {
 
   // Source and group.
   void SetOwned(bool owned);
-  void SetEnd(int64_t end, bool open_ended, Instant now);
+  // No end means that the source could not learn it this time.
+  void SetEnd(std::optional<int64_t> end, bool open_ended, Instant now);
   void Accept(Arrival arrival);
 
   // Batches. Slices that Take returns end in exactly one of PutBack, Acknowledge and Fail.
@@ -42,14 +43,15 @@ class Partition {
   std::vector<Slice> Take(Room& room, Instant now);
   void PutBack(const Plan::Part& part);
   void Acknowledge(const Plan::Part& part, const Counts& counts, Instant now);
-  // Puts the slices back, and sends nothing until a Status has shown what kind of failure it was.
-  void Fail(const Plan::Part& part, absl::Status error, bool alone);
+  // Puts the slices back. Unless it was a conflict, nothing is sent until a Status has shown what
+  // kind of failure it was.
+  void Fail(const Plan::Part& part, absl::Status error, bool alone, Instant now);
 
   // The store's Status. A probe's answer is judged by what was known when it began.
   void BeginProbe();
   void OnCheckpoint(Position checkpoint, Instant now);
   void OnOutage();
-  // A call lost its connection, so a checkpoint that goes back is no surprise.
+  // The store may have restarted, so a checkpoint that goes back is no surprise.
   void OnDisconnect() { unexplained_rewinds_ = 0; }
   // Instead of OnCheckpoint, while the store holds deltas of an earlier topic with this name.
   void OnRecreated(std::string reason, Instant now);
@@ -72,7 +74,7 @@ class Partition {
   // What the store has, once it has said so and if this sidecar owns the partition.
   [[nodiscard]] std::optional<int64_t> Committable() const;
   // Whether the source is known to have more, which is on its way.
-  [[nodiscard]] bool ExpectsMore() const { return !upcoming_ && read_to_ < end_; }
+  [[nodiscard]] bool ExpectsMore() const { return !upcoming_ && !paused_ && read_to_ < end_; }
   // Whether records that are already read could still be applied.
   [[nodiscard]] bool Draining() const { return phase_ == Phase::kReading && !backlog_.empty(); }
 
@@ -84,6 +86,7 @@ class Partition {
     absl::Status error;
     std::vector<Slice> slices;
     bool alone = false;
+    Duration took{};
     uint64_t after_probe = 0;
     bool store_went_down = false;
   };
@@ -92,7 +95,8 @@ class Partition {
   void StopReading();
   void Rewind(Position checkpoint, Instant now);
   void Judge(const Doubt& doubt, bool lost_data, Instant now);
-  void BeginHold(Fault fault, Instant now);
+  void BeginHold(Fault fault, Instant now, Duration least_wait = {});
+  void PauseAfterSuspects();
   void Park();
   void ReleaseHold();
   void Note(Notice::Level level, std::string text);
@@ -111,6 +115,7 @@ class Partition {
   // The store has acknowledged everything before acked_, and last reported confirmed_.
   Position acked_;
   std::optional<int64_t> confirmed_;
+  int64_t acked_before_loss_ = 0;
   int64_t acked_at_probe_ = 0;
   Epoch epoch_at_probe_ = 0;
   // Rewinds with no sign in between that the store keeps checkpoints or was restarted.
@@ -120,6 +125,9 @@ class Partition {
   // Whether the source has answered in this epoch. Until then the checkpoint may not be in it.
   bool heard_ = false;
   std::optional<int64_t> end_;
+  bool end_is_current_ = false;
+  // What stands in for heard_ while another sidecar reads the partition.
+  bool checkpoint_in_log_ = false;
   // The end when the sidecar started.
   std::optional<int64_t> target_;
 
@@ -127,12 +135,17 @@ class Partition {
   // Parts taken in this epoch and not yet ended.
   int parts_out_ = 0;
   std::optional<int64_t> oldest_out_ms_;
+  Instant waiting_since_;
+  int conflicts_ = 0;
   // Becomes a hold once everything before it is applied.
   std::optional<Fault> upcoming_;
   std::optional<Hold> hold_;
   Instant hold_logged_at_;
+  std::optional<Instant> search_logged_at_;
   std::optional<Doubt> doubt_;
   Suspicion suspicion_;
+  // Reading has stopped at the end of the suspects.
+  bool paused_ = false;
   Instant not_before_;
 
   Counts counts_;

@@ -9,8 +9,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Backoff kConflictJitter{.first = 2ms, .longest = 100ms};
-// Past this many, ABORTED is taken as any other failure, so that it cannot go on unseen.
-constexpr int kMostConflictsInARow = 30;
 // Behind a backlog a short wait delays nobody, and saves a fast store many small calls.
 constexpr Duration kBacklogWait = 10ms;
 constexpr int kSuccessesForAnotherCall = 16;
@@ -137,7 +135,6 @@ void Scheduler::Finish(const Plan& plan, const absl::Status& result, std::span<c
     DropAhead();
     if (absl::IsAborted(result)) OnConflict(now);
   }
-  const bool conflict = absl::IsAborted(result) && conflicts_in_a_row_ <= kMostConflictsInARow;
   for (size_t i = 0; i < plan.parts.size(); ++i) {
     const Plan::Part& part = plan.parts[i];
     busy_.erase(part.partition);
@@ -145,10 +142,8 @@ void Scheduler::Finish(const Plan& plan, const absl::Status& result, std::span<c
     if (partition == nullptr) continue;
     if (result.ok()) {
       partition->Acknowledge(part, counts[i], now);
-    } else if (conflict) {
-      partition->PutBack(part);
     } else {
-      partition->Fail(part, result, /*alone=*/plan.parts.size() == 1);
+      partition->Fail(part, result, /*alone=*/plan.parts.size() == 1, now);
     }
   }
   std::erase_if(calling_, [&](const auto& other) { return other.get() == &plan; });

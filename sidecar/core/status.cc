@@ -21,4 +21,10 @@ std::string Describe(const PartitionId& partition, SourceKind kind, const Fault&
   return absl::StrCat(text, ": ", fault.reason);
 }
 
+std::string HowToRebuild(int32_t sink_version) {
+  return absl::StrCat(
+      "to rebuild, empty the store, or to keep what it holds, run with --sink-version ",
+      int64_t{sink_version} + 1);
+}
+
 }  // namespace graphsink

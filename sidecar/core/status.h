@@ -50,6 +50,8 @@ struct PartitionStatus {
   Counts counts;
   std::optional<Hold> hold;
   int64_t gap = 0;
+  // Whether the store has less than it once had.
+  bool refilling = false;
 };
 
 struct SourceStatus {
@@ -76,10 +78,18 @@ struct SinkStatus {
   std::vector<PartitionStatus> partitions;
   StoreStatus store;
   std::vector<std::string> warnings;
+  bool stream_at_risk = false;
 };
+
+inline constexpr std::string_view kStreamAtRisk =
+    "the store went down after it had taken deltas from a stream, which cannot be read again; if "
+    "the store does not keep its data, send the stream again";
 
 // "topic 'carts' partition 1", or "file 'deltas.jsonl'".
 std::string Describe(const PartitionId& partition, SourceKind kind);
+
+// The advice for a store that holds deltas which its topic no longer has.
+std::string HowToRebuild(int32_t sink_version);
 
 // Where the fault is and why: "topic 'carts' partition 1 offset 5, key 'node:c1': ...".
 std::string Describe(const PartitionId& partition, SourceKind kind, const Fault& fault);

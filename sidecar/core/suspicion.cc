@@ -5,7 +5,7 @@
 
 namespace graphsink {
 
-bool Suspicion::Narrow(std::span<const Slice> slices, bool alone) {
+bool Suspicion::Narrow(std::span<const Slice> slices, bool alone, bool crashed) {
   size_t records = 0;
   int64_t from = slices.front().from().offset;
   int64_t until = slices.back().to().offset;
@@ -16,7 +16,8 @@ bool Suspicion::Narrow(std::span<const Slice> slices, bool alone) {
     records += slice.records().size();
   }
   const bool found = alone && records <= 1;
-  strikes_ = found ? (from == from_ ? strikes_ : 0) + 1 : 0;
+  if (from != from_) crashes_ = 0;
+  crashes_ = found && crashed ? crashes_ + 1 : 0;
   from_ = from;
   until_ = until;
   batch_records_ = std::max<size_t>(1, alone ? (records + 1) / 2 : records);

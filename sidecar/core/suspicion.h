@@ -14,7 +14,7 @@ class Suspicion {
  public:
   // Notes that a call with these slices failed, `alone` or with other partitions. Returns whether
   // nothing is left to halve.
-  bool Narrow(std::span<const Slice> slices, bool alone);
+  bool Narrow(std::span<const Slice> slices, bool alone, bool crashed);
 
   // Notes that everything before `offset` was applied.
   void Acquit(int64_t offset);
@@ -28,15 +28,17 @@ class Suspicion {
 
   // Failures since the search began.
   [[nodiscard]] int failures() const { return failures_; }
-  // Failures in a row of the one record that is left.
-  [[nodiscard]] int strikes() const { return strikes_; }
+  // How often in a row the store went down on the one record that is left.
+  [[nodiscard]] int crashes() const { return crashes_; }
+  // The offset after the last suspect.
+  [[nodiscard]] int64_t until() const { return until_; }
 
  private:
   int64_t from_ = 0;
   int64_t until_ = 0;
   size_t batch_records_ = 0;
   int failures_ = 0;
-  int strikes_ = 0;
+  int crashes_ = 0;
 };
 
 }  // namespace graphsink

@@ -7,6 +7,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "delta/printable.h"
 #include "kafka/client.h"
 
@@ -61,7 +62,9 @@ absl::Status Check(const Options& options) {
                      "; give HOST:PORT, or several with commas"));
   }
   for (const auto& [key, value] : options.settings) {
-    const auto* reserved = std::ranges::find(kReserved, key, &Reserved::key);
+    // librdkafka also takes a topic's settings with this prefix.
+    const auto* reserved =
+        std::ranges::find(kReserved, absl::StripPrefix(key, "topic."), &Reserved::key);
     if (reserved == kReserved.end()) continue;
     return absl::InvalidArgumentError(
         absl::StrCat("--kafka: ", key, " cannot be set: ", reserved->why));

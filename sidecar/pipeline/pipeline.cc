@@ -68,8 +68,11 @@ Pipeline::Ending Pipeline::AwaitEnding(std::unique_lock<std::mutex>& lock) {
     if (options_.idle_timeout) {
       idle_at = std::max(started, core_.last_progress()) + *options_.idle_timeout;
     }
-    if (const Instant now = Clock::now(); now >= idle_at) {
-      const bool caught_up = core_.Status(now, WallMs()).state == SinkState::kCaughtUp;
+    if (Clock::now() >= idle_at) {
+      lock.unlock();
+      const bool caught_up = FreshStatus().state == SinkState::kCaughtUp;
+      lock.lock();
+      if (core_.last_progress() >= idle_at) continue;
       return caught_up ? Ending::kApplied : Ending::kIncomplete;
     }
     ending_.wait_until(lock, NotTooFar(idle_at));
@@ -80,6 +83,7 @@ void Pipeline::Shutdown() {
   {
     const std::scoped_lock lock(mutex_);
     if (std::exchange(halted_, true)) return;
+    core_.Close();
     if (source_started_) source_.Commit(core_.Committable());
     changed_.notify_all();
   }
@@ -105,12 +109,24 @@ SinkStatus Pipeline::Status() {
 }
 
 SinkStatus Pipeline::FreshStatus() {
-  const Instant deadline = Clock::now() + kFreshStatusWait;
+  const Instant asked = Clock::now();
   const Poller::Ticket survey = surveyor_.Poke();
   const Poller::Ticket probe = prober_.Poke();
-  surveyor_.Await(survey, deadline);
-  prober_.Await(probe, deadline);
-  return Status();
+  const bool surveyed = surveyor_.Await(survey, asked + kFreshStatusWait);
+  const bool probed = prober_.Await(probe, asked + kFreshStatusWait);
+  SinkStatus status = Status();
+  if (status.state != SinkState::kCaughtUp) return status;
+  // Only their answers could show that.
+  if (!probed) {
+    status.state = SinkState::kWaitingForStore;
+    status.store.problem = {.text = "the store is slow to answer", .since = asked};
+  } else if (!surveyed) {
+    status.state = SinkState::kWaitingForSource;
+    for (SourceStatus& source : status.sources) {
+      source.problem = {.text = "the source is slow to answer", .since = asked};
+    }
+  }
+  return status;
 }
 
 Deliver Pipeline::NewDeliver() {
@@ -137,7 +153,7 @@ bool Pipeline::Receive(const Delivery& delivery, Decoder& decoder) {
   const std::scoped_lock lock(mutex_);
   core_.OnArrival(std::move(arrival), Clock::now());
   Dispatch();
-  return read_on && !halted_;
+  return read_on && !core_.closed();
 }
 
 void Pipeline::OnAssignment(std::set<PartitionId> granted) {

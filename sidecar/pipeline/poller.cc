@@ -27,9 +27,10 @@ Poller::Ticket Poller::Poke() {
   return begun_ + 1;
 }
 
-void Poller::Await(Ticket ticket, Instant deadline) {
+bool Poller::Await(Ticket ticket, Instant deadline) {
   std::unique_lock lock(mutex_);
   changed_.wait_until(lock, deadline, [&] { return ended_ >= ticket || stopping_; });
+  return ended_ >= ticket;
 }
 
 void Poller::RequestStop() {

@@ -22,8 +22,8 @@ class Poller {
   // Asks for a run that begins after this call.
   Ticket Poke();
 
-  // Returns when that run has ended, or the poller has stopped, or at `deadline`.
-  void Await(Ticket ticket, Instant deadline);
+  // Waits for that run to end, until `deadline` or the poller's stop. Returns whether it has.
+  bool Await(Ticket ticket, Instant deadline);
 
   // No run begins after RequestStop. Join waits for the one that is under way.
   void RequestStop();

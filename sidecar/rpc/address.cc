@@ -29,8 +29,12 @@ absl::StatusOr<Address> Address::Parse(std::string_view text) {
   uint32_t port = 0;
   if (colon == std::string_view::npos || !absl::SimpleAtoi(text.substr(colon + 1), &port) ||
       port > UINT16_MAX || host.find_first_of(bracketed ? "/ @" : "/ @:") != std::string::npos) {
+    // What comes before an @ is likely to be a password.
+    const size_t at = text.rfind('@');
+    const std::string shown =
+        at == std::string_view::npos ? std::string(text) : absl::StrCat("...", text.substr(at));
     return absl::InvalidArgumentError(
-        absl::StrCat(Quoted(text), " is not an address; give unix:PATH or HOST:PORT"));
+        absl::StrCat(Quoted(shown), " is not an address; give unix:PATH or HOST:PORT"));
   }
   return Address{.text = absl::StrCat(host.empty() ? "127.0.0.1" : host, ":", port)};
 }

@@ -1,6 +1,7 @@
 #include <memory>
 #include <mutex>
 #include <utility>
+#include <vector>
 
 #include "graphsink/v1/store.grpc.pb.h"
 #include "rpc/batch_codec.h"
@@ -20,8 +21,7 @@ class StoreService final : public Base {
   explicit StoreService(Store& store) : store_(store) {}
 
   grpc::Status StreamedApplyDelta(grpc::ServerContext* /*context*/, Stream* stream) override {
-    std::unique_ptr<Scratch> scratch = SwapScratch(nullptr);
-    if (!scratch || ++scratch->uses > kMostUses) scratch = std::make_unique<Scratch>();
+    std::unique_ptr<Scratch> scratch = TakeScratch();
     if (!stream->Read(&scratch->request)) {
       return {grpc::StatusCode::INVALID_ARGUMENT, "the request is not an ApplyDeltaRequest"};
     }
@@ -29,7 +29,7 @@ class StoreService final : public Base {
       return rpc::ToGrpc(status);
     }
     const absl::StatusOr<RowIndexes> stale = store_.Prepare(scratch->view.batch())();
-    SwapScratch(std::move(scratch));
+    KeepScratch(std::move(scratch));
     if (!stale.ok()) return rpc::ToGrpc(stale.status());
     v1::ApplyDeltaResponse response;
     response.mutable_stale_rows()->Assign(stale->begin(), stale->end());
@@ -54,14 +54,23 @@ class StoreService final : public Base {
     int uses = 0;
   };
 
-  std::unique_ptr<Scratch> SwapScratch(std::unique_ptr<Scratch> scratch) {
+  std::unique_ptr<Scratch> TakeScratch() {
     const std::scoped_lock lock(mutex_);
-    return std::exchange(spare_, std::move(scratch));
+    if (spares_.empty()) return std::make_unique<Scratch>();
+    std::unique_ptr<Scratch> scratch = std::move(spares_.back());
+    spares_.pop_back();
+    return scratch;
+  }
+
+  void KeepScratch(std::unique_ptr<Scratch> scratch) {
+    if (++scratch->uses == kMostUses) return;
+    const std::scoped_lock lock(mutex_);
+    spares_.push_back(std::move(scratch));
   }
 
   Store& store_;
   std::mutex mutex_;
-  std::unique_ptr<Scratch> spare_;  // Guarded by mutex_.
+  std::vector<std::unique_ptr<Scratch>> spares_;  // Guarded by mutex_.
 };
 
 }  // namespace

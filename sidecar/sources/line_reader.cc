@@ -95,7 +95,12 @@ bool LineReader::MayHaveChanged() {
                                              absl::TimeFromTimespec(opened.st_mtim));
   const auto before = std::exchange(stamp_, stamp);
   if (!before || *before == stamp) return false;
-  if (stamp.first <= before->first) return true;
+  if (stamp.first == before->first) {
+    // An append sets the time a moment before the size.
+    absl::SleepFor(absl::Milliseconds(20));
+    if (fstat(descriptor_, &opened) != 0) return true;
+  }
+  if (opened.st_size <= before->first) return true;
 
   std::string now(last_bytes_.size(), '\0');
   const ssize_t count = pread(descriptor_, now.data(), now.size(), bytes_read_ - std::ssize(now));

@@ -67,11 +67,9 @@ void TopicReader::TakeOrders() {
     if (!old_id.empty() && old_id != order.source_id) ReplaceConsumer(nullptr);
     const Position from = *order.from;
     Cursor& cursor = cursors_[id] = {.order = std::move(order), .position = from};
-    if (truncated_.contains(id) && truncated_[id] == from && from.offset > 0) {
-      Fail(cursor, Cause::kSourceReplaced,
-           absl::StrCat("the broker cut the log back below this offset, so the store may hold "
-                        "deltas that the topic has lost, and lack newer ones",
-                        HowToRebuild()));
+    if (const auto lost = truncated_.find(id);
+        lost != truncated_.end() && lost->second.at == from) {
+      Fail(cursor, Cause::kSourceReplaced, lost->second.reason);
     }
   }
 }
@@ -130,10 +128,10 @@ void TopicReader::Handle(const kafka::Fetched& fetched) {
   if (cursor.next != Cursor::Next::kReadOn) return;
 
   if (fetched.then == Then::kOutOfRange) HandleOutOfRange(cursor, fetched.error);
-  if (fetched.then == Then::kTruncated) truncated_[entry->first] = cursor.position;
-  if (fetched.then == Then::kTruncated || fetched.then == Then::kError) {
-    Fail(cursor, Cause::kUnreadable, Printable(fetched.error));
+  if (fetched.then == Then::kTruncated) {
+    FailTruncated(cursor, "the broker cut the log back below this offset");
   }
+  if (fetched.then == Then::kError) Fail(cursor, Cause::kUnreadable, Printable(fetched.error));
 }
 
 void TopicReader::Hand(Cursor& cursor, Delivery delivery) {
@@ -179,9 +177,9 @@ void TopicReader::HandleOutOfRange(Cursor& cursor, std::string_view error) {
   const int64_t start = ask(kafka::Admin::Offset::kStart).value_or(at.offset);
   const int64_t end = ask(kafka::Admin::Offset::kEnd).value_or(at.offset);
   if (at.offset > end) {
-    return Fail(cursor, Cause::kSourceReplaced,
-                absl::StrCat("the store's checkpoint is past the end of the log, which is at ", end,
-                             ", so the topic has lost records", HowToRebuild()));
+    return FailTruncated(
+        cursor,
+        absl::StrCat("the store's checkpoint is past the end of the log, which was at ", end));
   }
   if (at.offset >= start) return Fail(cursor, Cause::kUnreadable, Printable(error));
 
@@ -196,11 +194,11 @@ void TopicReader::HandleOutOfRange(Cursor& cursor, std::string_view error) {
   if (cursor.next == Cursor::Next::kReadOn) cursor.next = Cursor::Next::kRestart;
 }
 
-std::string TopicReader::HowToRebuild() const {
-  return absl::StrCat(
-      "; to rebuild, empty the store, or to keep what it holds, run with "
-      "--sink-version ",
-      int64_t{options_.sink_version} + 1);
+void TopicReader::FailTruncated(Cursor& cursor, std::string_view what) {
+  const std::string reason =
+      absl::StrCat(what, ", so the topic has lost records; ", HowToRebuild(options_.sink_version));
+  truncated_[cursor.order.partition] = {.at = cursor.position, .reason = reason};
+  Fail(cursor, Cause::kSourceReplaced, reason);
 }
 
 }  // namespace graphsink

@@ -43,6 +43,12 @@ class TopicReader {
     Instant asked_at;
   };
 
+  // A position that the log no longer had. It stays refused when the log has grown past it again.
+  struct Truncation {
+    Position at;
+    std::string reason;
+  };
+
   void Run();
   void TakeOrders();
   void MoveCursors();
@@ -52,7 +58,7 @@ class TopicReader {
   void Fail(Cursor& cursor, Cause cause, std::string reason);
   bool IsSameTopic(const ReadOrder& order);
   void HandleOutOfRange(Cursor& cursor, std::string_view error);
-  [[nodiscard]] std::string HowToRebuild() const;
+  void FailTruncated(Cursor& cursor, std::string_view what);
 
   const TopicOptions& options_;
   kafka::Admin& admin_;
@@ -67,8 +73,7 @@ class TopicReader {
   std::map<std::string, Identity> identities_;
   // The id that the consumer has read each topic under.
   std::map<std::string, std::string> consumed_ids_;
-  // Positions past which a partition's log was cut back.
-  std::map<PartitionId, Position> truncated_;
+  std::map<PartitionId, Truncation> truncated_;
 
   std::thread thread_;
 };

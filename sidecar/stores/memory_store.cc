@@ -75,7 +75,8 @@ absl::StatusOr<StoreReport> MemoryStore::Status() {
                      .name = "memory",
                      .node_count = std::ssize(graph_.nodes()),
                      .edge_count = std::ssize(graph_.edges()),
-                     .shared = shared_};
+                     .shared = shared_,
+                     .max_concurrent_calls = calls_};
 }
 
 Store::Call MemoryStore::Prepare(const Batch& batch) {

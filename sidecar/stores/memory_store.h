@@ -13,8 +13,9 @@ namespace graphsink {
 // The reference store: a Graph and its checkpoints, with queries.
 class MemoryStore final : public Store, public GraphReader {
  public:
-  // A shared one lets several sidecars split the partitions.
-  explicit MemoryStore(bool shared = false) : shared_(shared) {}
+  // A shared one lets several sidecars split the partitions. Calls are applied one at a time, but
+  // behind a server it pays to ask for two: one is received and parsed while the other is applied.
+  explicit MemoryStore(bool shared = false, int32_t calls = 1) : shared_(shared), calls_(calls) {}
 
   absl::StatusOr<StoreReport> Status() override;
   Call Prepare(const Batch& batch) override;
@@ -40,6 +41,7 @@ class MemoryStore final : public Store, public GraphReader {
                          const PageHandler& handle);
 
   const bool shared_;
+  const int32_t calls_;
   std::mutex turnstile_;
   std::shared_mutex mutex_;
   // Guarded by mutex_.

@@ -2,6 +2,7 @@
 
 #include <grpcpp/generic/generic_stub.h>
 
+#include <atomic>
 #include <mutex>
 #include <set>
 #include <utility>
@@ -32,7 +33,11 @@ class RemoteStore final : public Store {
     const grpc::Status status = WithContext(kStatusTimeout, [&](grpc::ClientContext& context) {
       return stub_.Status(&context, {}, &response);
     });
-    if (status.ok()) return rpc::FromMessage(response);
+    if (status.ok()) {
+      StoreReport report = rpc::FromMessage(response);
+      report.disconnects = disconnects_;
+      return report;
+    }
     // The core has a backoff of its own, and gRPC's would only add to it.
     grpc::experimental::ChannelResetConnectionBackoff(channel_.get());
     absl::Status error = rpc::Explain(status, "the store", address_, "GraphStore.Status");
@@ -82,12 +87,20 @@ class RemoteStore final : public Store {
     context.set_deadline(std::chrono::system_clock::now() + timeout);
     std::unique_lock lock(mutex_);
     if (cancelled_) return grpc::Status::CANCELLED;
+    NoteConnection();
     running_.insert(&context);
     lock.unlock();
     grpc::Status status = call(context);
     lock.lock();
     running_.erase(&context);
+    NoteConnection();
     return status;
+  }
+
+  // gRPC connects again without a word, but only for a call, so looking around each call sees it.
+  void NoteConnection() {
+    const bool connected = channel_->GetState(/*try_to_connect=*/false) == GRPC_CHANNEL_READY;
+    if (std::exchange(connected_, connected) && !connected) ++disconnects_;
   }
 
   const rpc::Address address_;
@@ -100,6 +113,8 @@ class RemoteStore final : public Store {
   // Guarded by mutex_.
   std::set<grpc::ClientContext*> running_;
   bool cancelled_ = false;
+  bool connected_ = false;
+  std::atomic<int64_t> disconnects_ = 0;
 };
 
 }  // namespace

@@ -78,9 +78,12 @@ absl::Status WriteElements(const Elements& elements, std::FILE* out) {
   return written ? absl::OkStatus() : WriteError("the elements");
 }
 
-absl::Status Export(GraphReader& reader, const ScanQuery& query, const std::string& path) {
+absl::Status Export(GraphReader& reader, const ScanQuery& query, const std::string& path,
+                    const std::function<absl::Status()>& confirm) {
   const auto scan_to = [&](std::FILE* out) {
-    return reader.Scan(query, [out](const Elements& page) { return WriteElements(page, out); });
+    absl::Status status =
+        reader.Scan(query, [out](const Elements& page) { return WriteElements(page, out); });
+    return status.ok() ? confirm() : status;
   };
   if (path == "-") return scan_to(stdout);
 

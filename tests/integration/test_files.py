@@ -1,6 +1,8 @@
 """A JSON Lines file as the source."""
 
 import json
+import os
+import signal
 
 import pytest
 
@@ -138,3 +140,20 @@ def test_an_export_never_overwrites_the_source(rig):
     path = rig.file(TEXT)
     assert "--export" in refusal("run", "--listen", rig.address(), "--file", path, "--export", path)
     assert path.read_text() == TEXT
+
+
+def test_an_export_is_not_replaced_by_what_a_restarted_store_has_left(rig):
+    address, export = rig.address(), rig.file("the last export\n")
+    store = rig.serve_store(address)
+    sidecar = rig.sidecar("--file", rig.file(nodes(100)), "--store", address, "--export", export)
+    sidecar.at(100)
+    # Frozen, so that it seldom has time to refill the store before it stops.
+    os.kill(sidecar.pid, signal.SIGSTOP)
+    store.kill()
+    rig.serve_store(address)
+    os.kill(sidecar.pid, signal.SIGTERM)
+    if sidecar.stop(signal.SIGCONT) == 0:
+        assert exported(export.read_text()) == model(nodes(100))
+    else:
+        assert "lost data before it was exported" in sidecar.log()
+        assert export.read_text() == "the last export\n"

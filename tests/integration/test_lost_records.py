@@ -58,9 +58,15 @@ def test_a_checkpoint_past_the_end_is_held(rig, new_topic):
     (checkpoint,) = database.checkpoints.values()
     checkpoint.position = 500
     store.restore(database)
-    reason = rig.sidecar(*flags, "--accept-gap").held("SOURCE_REPLACED").reason
+    sidecar = rig.sidecar(*flags, "--accept-gap")
+    reason = sidecar.held("SOURCE_REPLACED").reason
     assert "past the end" in reason and "--sink-version 2" in reason
     rig.once(*flags, code=1)
+
+    # Reading on from the checkpoint would skip what has come since.
+    topic.publish(nodes(600))
+    tries = sidecar.held("SOURCE_REPLACED").attempts
+    assert sidecar.held("SOURCE_REPLACED", attempts=tries + 2).offset == 500
 
 
 @pytest.mark.parametrize("running", [True, False], ids=["running", "stopped"])

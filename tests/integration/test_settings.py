@@ -91,3 +91,13 @@ def test_a_secret_is_in_no_log_or_status(rig, new_topic):
 def test_a_secret_is_in_no_refusal(rig, kafka, mistake):
     flags = ["--brokers", kafka.brokers, "--topic", "t", "--listen", rig.address()]
     assert SECRET not in refusal("run", *flags, *mistake.split())
+
+
+def test_a_database_url_given_as_the_store_keeps_its_password(rig):
+    line = refusal("run", "--file", "-", "--store", f"postgres://me:{SECRET}@127.0.0.1/db")
+    assert "is not an address" in line and SECRET not in line
+
+
+def test_a_reserved_kafka_setting_is_refused_under_its_other_name(new_topic):
+    setting = "topic.auto.offset.reset=earliest"
+    assert "cannot be set" in refusal("run", *new_topic().flags, "--kafka", setting)

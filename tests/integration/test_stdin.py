@@ -40,14 +40,17 @@ def test_a_line_that_the_store_fails_on_is_kept_and_tried_again(rig):
     assert store.graph() == model(nodes(10))
 
 
-def test_a_store_that_went_down_is_warned_of(rig):
+def test_a_store_that_restarts_fails_the_run(rig):
     store = rig.store()
-    sidecar = rig.sidecar("--file", "-", "--store", store.address)
+    sidecar = rig.sidecar("--file", "-", "--once", "--store", store.address)
     sidecar.write(lines(nodes(3)))
     sidecar.at(3)
     store.stop()
-    (warning,) = sidecar.in_state("WAITING_FOR_STORE").warnings
+    rig.store(store.address)
+    (warning,) = sidecar.wait_for(lambda status: status.warnings).warnings
     assert "send the stream again" in warning
+    sidecar.stdin.close()
+    assert sidecar.exit_status() == 1
 
 
 def test_the_idle_timeout_ends_a_silent_stream(rig):

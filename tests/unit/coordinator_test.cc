@@ -154,6 +154,69 @@ TEST_F(CoordinatorTest, FindsARejectedRecordInTensOfCalls) {
   EXPECT_EQ(core_->outcome(), Coordinator::Outcome::kStuck);
 }
 
+TEST_F(CoordinatorTest, ConflictsThatNeverEndHoldTheirPartitionWhileOthersSucceed) {
+  Start({0, 0}, {.parallel = false});
+  Arrive(0, 0, 1);
+  for (int64_t round = 0; round < 40 && !Status().partitions[0].hold; ++round) {
+    Arrive(1, round, round + 1);
+    for (int call = 0; call < 2; ++call) {
+      Pass(100ms);
+      const PlanPtr plan = Next();
+      if (plan)
+        Finish(plan,
+               plan->parts[0].partition.number == 0 ? absl::AbortedError("") : absl::OkStatus());
+    }
+    Probe();
+  }
+  EXPECT_EQ(Status().partitions[0].state, PartitionState::kHeld);
+}
+
+TEST_F(CoordinatorTest, ASearchKeepsOnlyItsSuspectsInMemory) {
+  Start({20}, {.batch_rows = 10});
+  Arrive(0, 0, 10);
+  Arrive(0, 10, 20);
+  Finish(Next(), absl::DeadlineExceededError("late"));
+  Probe();
+  EXPECT_THAT(log_, ElementsAre(HasSubstr("a call timed out")));
+  EXPECT_EQ(orders_[0].from, std::nullopt);
+  Pass(1s);
+  while (const PlanPtr plan = Next()) Finish(plan);
+  EXPECT_EQ(orders_[0].from, Position{.offset = 10});
+}
+
+TEST_F(CoordinatorTest, OneRestartDoesNotMakeAFailingRecordACrashingOne) {
+  Start({1});
+  for (int failures = 0; failures < 5; ++failures) {
+    Arrive(0, 0, 1);
+    Finish(Next(), absl::InternalError("oops"));
+    Probe();
+    Pass(1min);
+  }
+  Arrive(0, 0, 1);
+  Finish(Next(), absl::UnavailableError("restarting"));
+  report_.serving = false;
+  Probe();
+  report_.serving = true;
+  Probe();
+  Finish(Next());
+  EXPECT_EQ(Status().partitions[0].hold, std::nullopt);
+}
+
+TEST_F(CoordinatorTest, ACheckpointPastTheEndOfAnothersPartitionIsNotDone) {
+  report_.shared = true;
+  table_.Save({{{.to = {{"graphsink", 1, "id", 0}, "t", {.offset = 9}}}}});
+  Start({5});
+  EXPECT_EQ(core_->outcome(), Coordinator::Outcome::kUnfinished);
+}
+
+TEST_F(CoordinatorTest, APartitionWhoseEndIsUnknownIsNotCaughtUp) {
+  Start({0});
+  Arrive(0, 0, 0);
+  EXPECT_EQ(Status().state, SinkState::kCaughtUp);
+  core_->OnSurvey({{.name = "t", .id = "id", .ends = {std::nullopt}}}, now_);
+  EXPECT_NE(Status().state, SinkState::kCaughtUp);
+}
+
 TEST_F(CoordinatorTest, AnOutageHoldsNothing) {
   Start({1});
   Arrive(0, 0, 1);
