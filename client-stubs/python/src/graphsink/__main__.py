@@ -5,6 +5,7 @@ import sys
 from graphsink import CannotListen, Graph, serve
 
 try:
-    serve(Graph(), name="memory-python")
+    # A Graph takes its own lock, so the next batch can be received while one is applied.
+    serve(Graph(), name="memory-python", max_concurrent_calls=2)
 except (CannotListen, ValueError) as error:
     sys.exit(f"graphsink: {error}")
