@@ -124,6 +124,7 @@ absl::Status RunSidecar(RunOptions options) {
   absl::Status result = Conclude(ending, last, once);
   const auto still_whole = [&] {
     const SinkStatus now = pipeline->FreshStatus();
+    if (!now.store.problem.text.empty()) return absl::UnavailableError(now.store.problem.text);
     if (std::ranges::none_of(last.partitions, &PartitionStatus::refilling) &&
         now.store.rewinds == last.store.rewinds && now.stream_at_risk == last.stream_at_risk) {
       return absl::OkStatus();

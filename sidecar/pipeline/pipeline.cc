@@ -115,12 +115,12 @@ SinkStatus Pipeline::FreshStatus() {
   const bool surveyed = surveyor_.Await(survey, asked + kFreshStatusWait);
   const bool probed = prober_.Await(probe, asked + kFreshStatusWait);
   SinkStatus status = Status();
-  if (status.state != SinkState::kCaughtUp) return status;
-  // Only their answers could show that.
-  if (!probed) {
-    status.state = SinkState::kWaitingForStore;
+  // Only their answers could show that it is caught up.
+  const bool caught_up = status.state == SinkState::kCaughtUp;
+  if (!probed && status.store.problem.text.empty() && status.store.report) {
     status.store.problem = {.text = "the store is slow to answer", .since = asked};
-  } else if (!surveyed) {
+    if (caught_up) status.state = SinkState::kWaitingForStore;
+  } else if (!surveyed && caught_up) {
     status.state = SinkState::kWaitingForSource;
     for (SourceStatus& source : status.sources) {
       source.problem = {.text = "the source is slow to answer", .since = asked};

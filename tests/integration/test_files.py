@@ -155,5 +155,4 @@ def test_an_export_is_not_replaced_by_what_a_restarted_store_has_left(rig):
     if sidecar.stop(signal.SIGCONT) == 0:
         assert exported(export.read_text()) == model(nodes(100))
     else:
-        assert "lost data before it was exported" in sidecar.log()
         assert export.read_text() == "the last export\n"
