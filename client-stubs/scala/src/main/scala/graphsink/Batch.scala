@@ -44,11 +44,20 @@ final class Batch private[graphsink] (
 
   override protected def className: String = "Batch"
 
-/** Nodes that share their labels and deleted mark, as columns of equal length.
-  *
-  * @param firstRow
-  *   the index in the batch of the group's first row
-  */
+/** Rows of one shape, as columns of equal length. */
+sealed trait Group:
+  /** The index in the batch of the group's first row. */
+  def firstRow: Int
+
+  /** Whether the rows are tombstones. */
+  def deleted: Boolean
+  def ids: IndexedSeq[String]
+  def versions: IndexedSeq[Long]
+  def propertiesJson: IndexedSeq[String]
+  def rows: Iterator[Row]
+  final def size: Int = ids.size
+
+/** Nodes that share their labels and deleted mark. */
 final case class NodeGroup(
     firstRow: Int,
     labels: Seq[String],
@@ -56,13 +65,11 @@ final case class NodeGroup(
     ids: IndexedSeq[String],
     versions: IndexedSeq[Long],
     propertiesJson: IndexedSeq[String]
-):
-  def size: Int = ids.size
-
+) extends Group:
   def rows: Iterator[NodeRow] =
     Iterator.tabulate(size)(i => NodeRow(ids(i), versions(i), deleted, labels, propertiesJson(i)))
 
-/** Edges that share their type and deleted mark, as columns like a [[NodeGroup]]'s. */
+/** Edges that share their type and deleted mark. */
 final case class EdgeGroup(
     firstRow: Int,
     edgeType: String,
@@ -72,9 +79,7 @@ final case class EdgeGroup(
     propertiesJson: IndexedSeq[String],
     fromIds: IndexedSeq[String],
     toIds: IndexedSeq[String]
-):
-  def size: Int = ids.size
-
+) extends Group:
   def rows: Iterator[EdgeRow] = Iterator.tabulate(size): i =>
     val key = EdgeKey(ids(i), edgeType, fromIds(i), toIds(i))
     EdgeRow(key, versions(i), deleted, propertiesJson(i))

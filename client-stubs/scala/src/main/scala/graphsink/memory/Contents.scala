@@ -30,24 +30,42 @@ private[graphsink] final class Contents:
 
   private def applyNodes(group: NodeGroup, stale: ArrayBuilder.ofInt): Unit =
     val labels = labelSets.findOrAdd(group.labels)
-    for i <- 0 until group.size do
-      val node = nodeOrPlaceholder(group.ids(i))
-      if !nodes.update(node, group.versions(i), labels, group.deleted, group.propertiesJson(i)) then
-        stale.addOne(group.firstRow + i): Unit
+    for first <- 0 until group.size by RowsAtATime do
+      val slots = nodesOrPlaceholders(group.ids, first)
+      update(nodes, slots, group, first, labels, stale)
 
   private def applyEdges(group: EdgeGroup, stale: ArrayBuilder.ofInt): Unit =
     val kind = types.findOrAdd(group.edgeType)
-    for i <- 0 until group.size do
-      val from = nodeOrPlaceholder(group.fromIds(i))
-      val to = nodeOrPlaceholder(group.toIds(i))
-      val edge = edges.findOrAdd(edgeKey(group.ids(i), kind, from, to))
-      if edges.link(edge, Out) == Absent then
-        attach(edge, Out, from)
-        attach(edge, In, to)
-      if !edges.update(edge, group.versions(i), kind, group.deleted, group.propertiesJson(i)) then
-        stale.addOne(group.firstRow + i): Unit
+    for first <- 0 until group.size by RowsAtATime do
+      val from = nodesOrPlaceholders(group.fromIds, first)
+      val to = nodesOrPlaceholders(group.toIds, first)
+      val keys = new Array[Array[Byte]](from.length)
+      for i <- keys.indices do keys(i) = edgeKey(group.ids(first + i), kind, from(i), to(i))
+      val slots = edges.findOrAdd(keys)
+      for i <- slots.indices do
+        if edges.link(slots(i), Out) == Absent then
+          attach(slots(i), Out, from(i))
+          attach(slots(i), In, to(i))
+      update(edges, slots, group, first, kind, stale)
 
-  private def nodeOrPlaceholder(id: String): Int = nodes.findOrAdd(id.getBytes(UTF_8))
+  private def nodesOrPlaceholders(ids: IndexedSeq[String], first: Int): Array[Int] =
+    val keys = new Array[Array[Byte]](RowsAtATime.min(ids.size - first))
+    for i <- keys.indices do keys(i) = ids(first + i).getBytes(UTF_8)
+    nodes.findOrAdd(keys)
+
+  private def update(
+      table: Table,
+      slots: Array[Int],
+      group: Group,
+      first: Int,
+      shape: Int,
+      stale: ArrayBuilder.ofInt
+  ): Unit =
+    import group.{deleted, firstRow, propertiesJson, versions}
+    table.prefetchProperties(slots)
+    for row <- first until first + slots.length do
+      if !table.update(slots(row - first), versions(row), shape, deleted, propertiesJson(row)) then
+        stale.addOne(firstRow + row): Unit
 
   private def attach(edge: Int, side: Int, node: Int): Unit =
     edges.setLink(edge, side, node)
@@ -100,6 +118,9 @@ private[graphsink] object Contents:
   final val Out = 0
   final val In = 1
   private final val Next = 2
+
+  // Enough for their cache misses to overlap, and few enough to stay in the cache.
+  private final val RowsAtATime = 128
 
   private final val EdgeKeyPrefixBytes = 12
 

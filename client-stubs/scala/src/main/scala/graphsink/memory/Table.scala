@@ -26,6 +26,7 @@ private[graphsink] final class Table(links: Int):
   private var fields = new Array[Int](stride * 512)
   @volatile private var published = 0
   private var count = 0
+  private var touched = 0 // Kept so that the compiler cannot drop the reads that prefetch.
 
   /** As of the last `publish`. */
   def size: Int = published
@@ -43,11 +44,38 @@ private[graphsink] final class Table(links: Int):
   /** The key's slot, or [[Table.Absent]]. */
   def find(key: Array[Byte]): Int = index(position(key, hashOf(key))).toInt - 1
 
-  /** The key's slot. A new one is at version -1, with shape 0 and no properties. */
-  def findOrAdd(key: Array[Byte]): Int =
-    val hash = hashOf(key)
-    val at = position(key, hash)
-    if index(at) != 0 then index(at).toInt - 1 else add(key, hash, at)
+  /** The keys' slots. A new one is at version -1, with shape 0 and no properties. */
+  def findOrAdd(wanted: Array[Array[Byte]]): Array[Int] =
+    val hashes = ints(wanted.length)(i => hashOf(wanted(i)))
+    prefetch(hashes)
+    ints(wanted.length): i =>
+      val at = position(wanted(i), hashes(i))
+      if index(at) != 0 then index(at).toInt - 1 else add(wanted(i), hashes(i), at)
+
+  // A lookup is a chain of cache misses. The JVM has no prefetch instruction, but a short loop that
+  // takes one step of many chains lets their misses overlap.
+  private def prefetch(hashes: Array[Int]): Unit =
+    val mask = index.length - 1
+    touch(hashes)(hash => index(hash & mask).toInt)
+    val likely = ints(hashes.length): i =>
+      var at = hashes(i) & mask
+      while index(at) != 0 && (index(at) >> 32).toInt != hashes(i) do at = (at + 1) & mask
+      (index(at).toInt - 1).max(0)
+    touch(likely)(slot => keys.touchPlace(slot) + fields(stride * slot))
+    touch(likely)(keys.touchText)
+
+  /** Readies these slots for `update`. */
+  def prefetchProperties(slots: Array[Int]): Unit =
+    touch(slots)(properties.touchPlace)
+    touch(slots)(properties.touchText)
+
+  private inline def touch(items: Array[Int])(inline read: Int => Int): Unit =
+    var sum = touched
+    var i = 0
+    while i < items.length do
+      sum += read(items(i))
+      i += 1
+    touched = sum
 
   /** Replaces the element's whole state, unless it is at this version or a higher one. */
   def update(slot: Int, version: Long, shape: Int, deleted: Boolean, json: String): Boolean =
@@ -94,3 +122,12 @@ private[graphsink] final class Table(links: Int):
 
 private[graphsink] object Table:
   final val Absent = -1
+
+  // Array.tabulate would box.
+  private inline def ints(size: Int)(inline item: Int => Int): Array[Int] =
+    val items = new Array[Int](size)
+    var i = 0
+    while i < size do
+      items(i) = item(i)
+      i += 1
+    items

@@ -34,6 +34,10 @@ private[graphsink] final class Texts:
     System.arraycopy(text, 0, page(slot), offset(slot), text.length)
     if wastedBytes > liveBytes + places.length + PageBytes then compact()
 
+  // Each reads a little of a slot's memory, to bring it into the cache.
+  def touchPlace(slot: Int): Int = if Stride * slot < places.length then length(slot) else 0
+  def touchText(slot: Int): Int = if touchPlace(slot) > 0 then page(slot)(offset(slot)) else 0
+
   /** What the pages take, waste included. */
   def heldBytes: Long = pages.map(_.length.toLong).sum
 
