@@ -68,6 +68,27 @@ absl::Status Conclude(Pipeline::Ending ending, const SinkStatus& status, bool on
   return absl::AbortedError(absl::StrCat("not everything was applied: ", Obstacle(status)));
 }
 
+// A run that is meant to end must not wait for ever on such a command.
+StoreProcess::OnExit StopIfItNeverServes(std::weak_ptr<Pipeline> weak) {
+  return [weak = std::move(weak)](int short_lives) {
+    constexpr int kMostFailedStarts = 5;
+    const std::shared_ptr<Pipeline> pipeline = weak.lock();
+    if (short_lives < kMostFailedStarts || !pipeline) return;
+    if (!pipeline->Status().store.report) pipeline->RequestStop();
+  };
+}
+
+// Given the status before and after an export.
+absl::Status CheckNothingWasLost(const SinkStatus& before, const SinkStatus& after) {
+  if (!after.store.problem.text.empty()) return absl::UnavailableError(after.store.problem.text);
+  if (std::ranges::none_of(before.partitions, &PartitionStatus::refilling) &&
+      after.store.rewinds == before.store.rewinds &&
+      after.stream_at_risk == before.stream_at_risk) {
+    return absl::OkStatus();
+  }
+  return absl::DataLossError("the store lost data before it was exported; run again");
+}
+
 }  // namespace
 
 absl::Status RunSidecar(RunOptions options) {
@@ -102,13 +123,7 @@ absl::Status RunSidecar(RunOptions options) {
   if (!server.ok() && !options.listen_optional) return server.status();
 
   if (process) {
-    // A run that is meant to end must not wait for ever on a command that never serves.
-    const auto on_exit = [once, weak = std::weak_ptr(pipeline)](int short_lives) {
-      constexpr int kMostFailedStarts = 5;
-      const std::shared_ptr<Pipeline> alive = weak.lock();
-      if (!once || short_lives < kMostFailedStarts || !alive) return;
-      if (!alive->Status().store.report) alive->RequestStop();
-    };
+    const auto on_exit = once ? StopIfItNeverServes(pipeline) : [](int) {};
     if (absl::Status status = process->Start(on_exit); !status.ok()) return status;
   }
   LOG(INFO) << "reading "
@@ -122,18 +137,10 @@ absl::Status RunSidecar(RunOptions options) {
   const Pipeline::Ending ending = pipeline->Run();
   const SinkStatus last = pipeline->Status();
   absl::Status result = Conclude(ending, last, once);
-  const auto still_whole = [&] {
-    const SinkStatus now = pipeline->FreshStatus();
-    if (!now.store.problem.text.empty()) return absl::UnavailableError(now.store.problem.text);
-    if (std::ranges::none_of(last.partitions, &PartitionStatus::refilling) &&
-        now.store.rewinds == last.store.rewinds && now.stream_at_risk == last.stream_at_risk) {
-      return absl::OkStatus();
-    }
-    return absl::DataLossError("the store lost data before it was exported; run again");
-  };
   absl::Status exported;
   if (!options.export_path.empty()) {
-    exported = Export(*store.reader, {.include_deleted = true}, options.export_path, still_whole);
+    exported = Export(*store.reader, {.include_deleted = true}, options.export_path,
+                      [&] { return CheckNothingWasLost(last, pipeline->FreshStatus()); });
   }
   pipeline->Shutdown();
   if (!exported.ok() && !result.ok()) LOG(ERROR) << "no export: " << exported.message();

@@ -105,6 +105,21 @@ Checks ValueStories() {
   };
 }
 
+// With a trial's prefix, no id would look like a number or begin with a space.
+Verdict NumberLikeIds(Subject& subject) {
+  const std::string number = absl::StrCat(subject.run_number);
+  Rows rows;
+  for (const std::string& id : {number, "0" + number, number + ".0", " " + number, number + " "}) {
+    rows.push_back(Node(id, std::ssize(rows)));
+  }
+  Trial trial(subject, /*bare_ids=*/true);
+  Verdict verdict = trial.Send(rows);
+  if (!verdict) verdict = trial.Check(rows);
+  if (verdict && verdict->expected != "OK")
+    verdict->why = "ids are text; do not trim them or keep them as numbers";
+  return verdict;
+}
+
 // A database may be unable to hold these. Then it must say so, and alter nothing to fit.
 Verdict StoredWholeOrRejected(Subject& subject) {
   constexpr size_t kLongId = 20'000;
@@ -113,14 +128,22 @@ Verdict StoredWholeOrRejected(Subject& subject) {
   Rows kept = {Node("a", 1, "A")};
   if (Verdict verdict = trial.Send(kept)) return verdict;
   std::mt19937_64 random(subject.seed);
+  int32_t partition = 0;
   std::string long_id;
   while (long_id.size() < kLongId) absl::StrAppend(&long_id, absl::Hex(random()));
   for (const Row& row :
        {Node("a\0"s, 2), Node("nul", 1, "", R"({"p":"a\u0000b"})"),
         Node("unnamed", 1, "", R"({"":1})"), Node(long_id, 1), Node(long_id + "x", 2),
         Node("large", 1, "", absl::StrCat(R"({"p":")", std::string(kLargeText, 'x'), R"("})"))}) {
-    const absl::Status status = trial.Call({row}, {}).status();
-    if (absl::IsInvalidArgument(status)) continue;
+    const Range range = trial.RangeOf(partition++, 0, 1);
+    const absl::Status status = trial.Call({row}, {range}).status();
+    if (absl::IsInvalidArgument(status)) {
+      const auto checkpoint = trial.CheckpointOf(range.to.key);
+      if (!checkpoint.ok()) return Expect(checkpoint.status(), "Status");
+      if (checkpoint->value_or(Checkpoint()).position.offset == 0) continue;
+      return Failure{"a batch that fails must not move its checkpoint", List({{row}}),
+                     "no checkpoint, after INVALID_ARGUMENT", "a checkpoint past the row"};
+    }
     if (Verdict verdict = Expect(status, "ApplyDelta")) {
       verdict->sent = List({{row}});
       verdict->expected = "OK, or INVALID_ARGUMENT if the store can never hold the row";
@@ -177,6 +200,7 @@ Checks ContractChecks() {
   for (Checks stories : {VersionStories(), TombstoneStories(), IdentityStories(), ValueStories()}) {
     std::ranges::move(stories, std::back_inserter(checks));
   }
+  checks.push_back({.name = "ids that look like numbers stay text", .run = NumberLikeIds});
   checks.push_back(
       {.name = "what a database cannot hold is rejected", .run = StoredWholeOrRejected});
   checks.push_back({.name = "large batches, sent twice", .run = LargeBatches});

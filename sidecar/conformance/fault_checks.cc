@@ -72,7 +72,7 @@ Verdict Races(Subject& subject) {
   return std::nullopt;
 }
 
-// Sends batches of new nodes on a thread of its own. Batch i covers [i, i + 1).
+// Sends batches of new elements on a thread of its own. Batch i covers [i, i + 1).
 class Stream {
  public:
   explicit Stream(Subject& subject) : trial_(subject), rows_(trial_.BatchRows(2000)) {}
@@ -110,13 +110,18 @@ class Stream {
     trial_.Mirror(rows);
     Verdict verdict = trial_.Check(rows);
     if (verdict)
-      verdict->sent = {absl::StrCat("batches of ", rows_, " new nodes, one after another")};
+      verdict->sent = {absl::StrCat("batches of ", rows_, " new elements, one after another")};
     return verdict;
   }
 
  private:
-  static Row RowOf(int64_t batch, size_t row) {
-    return Node(absl::StrCat(batch, "-", row), 1, "A", R"({"p":1})");
+  // The first row of a batch is a node and the last an edge, as a store is likely to write them.
+  [[nodiscard]] Row RowOf(int64_t batch, size_t row) const {
+    const std::string id = absl::StrCat(batch, "-", row);
+    Row element = 2 * row < rows_ ? Node(id, 1, "A", R"({"p":1})")
+                                  : Edge(id, 1, id + "-from", "T", id + "-to", R"({"p":1})");
+    constexpr size_t kRowsForATombstone = 7;
+    return row % kRowsForATombstone == 2 ? Dead(std::move(element)) : element;
   }
 
   [[nodiscard]] Rows RowsOf(int64_t batch) const {
@@ -155,7 +160,9 @@ Verdict CheckpointFollowsData(Subject& subject) {
     checked = *position;
   }
   const absl::Status sent = stream.Join();
-  return verdict ? verdict : Expect(sent, "ApplyDelta");
+  if (!verdict) verdict = Expect(sent, "ApplyDelta");
+  if (verdict) return verdict;
+  return AheadOfData(stream.Has(0, kBatches, /*sample=*/true), kBatches, "after the last call");
 }
 
 // Sets `kept` if the store came back with a checkpoint.

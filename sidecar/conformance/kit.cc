@@ -128,7 +128,7 @@ absl::Status Run(const Options& options, std::ostream& out) {
                   .report = *report,
                   .durable = options.durable,
                   .seed = options.seed,
-                  .run_id = absl::StrCat("conformance-", absl::Hex(std::random_device()()))};
+                  .run_number = std::random_device()()};
   if (process) {
     subject.kill_and_restart = [&] {
       process->Kill();

@@ -79,18 +79,9 @@ Verdict Scans(Trial& trial, bool include_deleted) {
   for (ScanQuery query :
        {ScanQuery{}, {.labels = {"B"}}, {.types = {"U"}}, {.labels = {"A", "B"}, .types = {"T"}}}) {
     query.include_deleted = include_deleted;
-    const auto scan = [&](GraphReader& reader) -> absl::StatusOr<Rows> {
-      Rows rows;
-      absl::Status status = reader.Scan(query, [&](const Elements& page) {
-        std::ranges::move(trial.Own(page), std::back_inserter(rows));
-        return absl::OkStatus();
-      });
-      if (!status.ok()) return status;
-      return rows;
-    };
     const std::string what = absl::StrCat("Scan of labels [", absl::StrJoin(query.labels, ","),
                                           "], types [", absl::StrJoin(query.types, ","), "]");
-    if (Verdict verdict = Asked(trial, what, include_deleted, scan)) return verdict;
+    if (Verdict verdict = Asked(trial, what, include_deleted, trial.Scan(query))) return verdict;
   }
   return std::nullopt;
 }
@@ -128,13 +119,27 @@ Verdict WalkLimits(Subject& subject) {
   return std::nullopt;
 }
 
+Verdict LongScan(Subject& subject) {
+  constexpr int kPairs = 1200;
+  const std::string properties = absl::StrCat(R"({"p":")", std::string(1000, 'x'), R"("})");
+  Rows rows;
+  for (int i = 0; i < kPairs; ++i) {
+    const std::string id = absl::StrCat(i);
+    rows.insert(rows.end(), {Node(id, 1, "A", properties), Edge(id, 1, id, "T", "0", properties)});
+  }
+  Trial trial(subject);
+  if (Verdict verdict = trial.Send(rows)) return verdict;
+  return Asked(trial, "Scan of everything", true, trial.Scan({.include_deleted = true}));
+}
+
 }  // namespace
 
 Checks ReaderChecks() {
   return {OnSmallGraph("get", Gets),
           OnSmallGraph("neighbours by direction, type and depth", Walks),
           {.name = "neighbours of what is absent, and at the limit", .run = WalkLimits},
-          OnSmallGraph("scan by label and type", Scans)};
+          OnSmallGraph("scan by label and type", Scans),
+          {.name = "a scan of several pages", .run = LongScan}};
 }
 
 }  // namespace graphsink::conformance

@@ -23,14 +23,16 @@ Verdict Expect(const absl::Status& status, std::string_view call) {
                  .found = Printable(status.ToString())};
 }
 
-Trial::Trial(Subject& subject)
-    : subject_(subject), prefix_(absl::StrCat(subject.run_id, "-", ++subject.trials, "/")) {}
+Trial::Trial(Subject& subject, bool bare_ids)
+    : subject_(subject),
+      name_(absl::StrCat("conformance-", subject.run_number, "-", ++subject.trials)),
+      prefix_(bare_ids ? "" : name_ + "/") {}
 
 Range Trial::RangeOf(int32_t partition, int64_t from, int64_t to) const {
   return {.from = from,
           .to = {.key = {.sink_name = "conformance",
                          .sink_version = 1,
-                         .source_id = prefix_,
+                         .source_id = name_,
                          .partition = partition},
                  .source_name = "conformance",
                  .position = {.offset = to}}};
@@ -57,6 +59,8 @@ absl::StatusOr<RowIndexes> Trial::Call(const Rows& rows, const std::vector<Range
   constexpr int kMostTries = 100;
   for (int tries = 1;; ++tries) {
     absl::StatusOr<RowIndexes> result = Apply(subject_.store, rows, ranges);
+    // A try that was aborted may have applied some rows, which are stale now.
+    if (result.ok() && tries > 1) result->clear();
     if (!absl::IsAborted(result.status()) || tries == kMostTries) return result;
     std::this_thread::sleep_for(std::chrono::milliseconds(tries));
   }
@@ -96,11 +100,11 @@ Verdict Trial::SendOne(const Rows& rows) {
   const RowIndexes expected = Mirror(rows);
   Verdict verdict = Expect(stale.status(), "ApplyDelta");
   if (stale.ok()) std::ranges::sort(*stale);
-  if (stale.ok() && !stale->empty() && *stale != expected) {
+  if (stale.ok() && !std::ranges::includes(expected, *stale)) {
     // What the store holds says more about a mistake than its count does.
     if (Verdict state = Check(rows)) return state;
     verdict = {.why =
-                   "stale_rows must list the stale rows or none, counted through the node groups "
+                   "stale_rows must list only stale rows, counted through the node groups "
                    "and then the edge groups",
                .expected = absl::StrCat("[", absl::StrJoin(expected, ", "), "]"),
                .found = absl::StrCat("[", absl::StrJoin(*stale, ", "), "]")};
@@ -144,6 +148,18 @@ Verdict Trial::CheckQuery(const Query& query, std::string_view name) {
   const absl::StatusOr<Rows> found = query(subject_.reader);
   if (!found.ok()) return Expect(found.status(), name);
   return Compare(query(reference_).value(), *found, sent_);
+}
+
+Trial::Query Trial::Scan(ScanQuery query) const {
+  return [this, query = std::move(query)](GraphReader& reader) -> absl::StatusOr<Rows> {
+    Rows rows;
+    absl::Status status = reader.Scan(query, [&](const Elements& page) {
+      std::ranges::move(Own(page), std::back_inserter(rows));
+      return absl::OkStatus();
+    });
+    if (!status.ok()) return status;
+    return rows;
+  };
 }
 
 Rows Trial::Own(const Elements& elements) const {

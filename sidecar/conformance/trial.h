@@ -24,7 +24,7 @@ struct Subject {
   bool durable = false;
   uint64_t seed = 0;
   // Sets this run's ids and checkpoints apart from those of any other.
-  std::string run_id;
+  uint32_t run_number = 0;
   int trials = 0;
 };
 
@@ -38,7 +38,8 @@ Verdict Expect(const absl::Status& status, std::string_view call);
 // the protocol, so each trial has ids and checkpoints of its own; callers never see the prefix.
 class Trial {
  public:
-  explicit Trial(Subject& subject);
+  // With `bare_ids` there is no prefix, and the caller must choose ids that no other trial uses.
+  explicit Trial(Subject& subject, bool bare_ids = false);
 
   // A range of one of this trial's partitions.
   [[nodiscard]] Range RangeOf(int32_t partition, int64_t from, int64_t to) const;
@@ -59,6 +60,9 @@ class Trial {
   using Query = std::function<absl::StatusOr<Rows>(GraphReader&)>;
   Verdict CheckQuery(const Query& query, std::string_view name);
 
+  // Scans, and keeps what is this trial's.
+  [[nodiscard]] Query Scan(ScanQuery query) const;
+
   // The subject's checkpoint under this key, if it reports one.
   absl::StatusOr<std::optional<Checkpoint>> CheckpointOf(const CheckpointKey& key);
 
@@ -74,6 +78,7 @@ class Trial {
   Verdict SendOne(const Rows& rows);
 
   Subject& subject_;
+  const std::string name_;
   const std::string prefix_;
   MemoryStore reference_;
   History sent_;

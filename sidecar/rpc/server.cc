@@ -30,7 +30,9 @@ bool SomeoneListensAt(const std::string& path) {
   sockaddr_un address{.sun_family = AF_UNIX};
   path.copy(static_cast<char*>(address.sun_path), sizeof(address.sun_path) - 1);
   const int probe = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-  const bool answered = connect(probe, reinterpret_cast<sockaddr*>(&address), sizeof(address)) == 0;
+  const bool answered =
+      connect(probe, reinterpret_cast<sockaddr*>(&address), sizeof(address)) == 0 ||
+      errno == EAGAIN;
   close(probe);
   return answered;
 }

@@ -28,6 +28,9 @@ MISTAKES = {
     "ignores-gaps": ("a gap is refused", "answer FAILED_PRECONDITION"),
     "checkpoint-goes-back": ("a checkpoint never goes back", "the higher position"),
     "checkpoint-first": ("never ahead of the data", "save checkpoints after the data"),
+    "checkpoint-despite-failure": ("what a database cannot hold", "must not move its checkpoint"),
+    "trims-ids": ("ids that look like numbers", "do not trim them"),
+    "short-scan": ("a scan of several pages", "Scan of everything"),
     "no-lock": ("races", "sent at the same time"),
 }
 
@@ -70,7 +73,7 @@ def test_a_random_history_is_shrunk_to_the_rows_that_show_the_mistake(rig):
 
 
 def test_checkpoints_that_outlive_their_data_are_found_by_kill_9(rig):
-    found = failures(rig, "--", *WRONG_STORE, "saves-only-checkpoints", rig.path())
+    found = failures(rig, "--", *WRONG_STORE, "saves-no-edges", rig.path())
     assert list(found) == ["kill -9 and restart"]
     assert "after kill -9" in found["kill -9 and restart"]
 

@@ -136,3 +136,13 @@ def test_a_signal_lets_apply_finish(folder, address, number, main):
             assert call.exception() is None
         assert process.wait(PATIENCE) == 0
     assert list(folder.iterdir()) == []
+
+
+def test_checkpoints_that_are_not_a_method_are_refused():
+    class Store(graphsink.Graph):
+        @property
+        def checkpoints(self):
+            return []
+
+    with pytest.raises(TypeError, match="checkpoints must be a method"):
+        graphsink.Server(Store(), ":0")

@@ -39,6 +39,7 @@
           <args>
             <arg>-Werror</arg>
             <arg>-Wunused:all</arg>
+            <arg>-Wvalue-discard</arg>
             <arg>-deprecation</arg>
           </args>
         </configuration>

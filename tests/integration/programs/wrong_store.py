@@ -10,6 +10,7 @@ import threading
 import time
 from contextlib import nullcontext
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import graphsink
@@ -20,6 +21,8 @@ FILE = Path(sys.argv[2]) if len(sys.argv) > 2 else None
 
 
 def identity(row):
+    if MISTAKE == "trims-ids" and isinstance(row, AnyNode):
+        return row.id.lstrip()
     if isinstance(row, AnyNode):
         return ("edge", row.id) if MISTAKE == "one-id-space" else row.id
     return ("edge", row.id) if MISTAKE in ("edge-by-id", "one-id-space") else row.key
@@ -68,6 +71,8 @@ class Store:
 
     def apply(self, batch):
         if any(len(row.properties_json) > 1_000_000 for row in batch):
+            if MISTAKE == "checkpoint-despite-failure":
+                self.saved |= {checkpoint.key: checkpoint for checkpoint in batch.checkpoints}
             raise graphsink.Rejected("too large to save again with every batch")
         with self.lock:
             if MISTAKE == "ignores-gaps":
@@ -84,7 +89,9 @@ class Store:
             self.saved |= moved
             if FILE and moved:
                 draft = FILE.with_suffix(".draft")
-                rows = {} if MISTAKE == "saves-only-checkpoints" else self.rows
+                rows = self.rows
+                if MISTAKE == "saves-no-edges":
+                    rows = {key: row for key, row in rows.items() if isinstance(row, AnyNode)}
                 draft.write_bytes(pickle.dumps((rows, self.saved)))
                 draft.replace(FILE)
 
@@ -120,7 +127,7 @@ class Store:
         return self.graph().neighbors(node_id, **how)
 
     def scan(self, **what):
-        return self.graph().scan(**what)
+        return islice(self.graph().scan(**what), 500 if MISTAKE == "short-scan" else None)
 
     def graph(self):
         graph = graphsink.Graph()

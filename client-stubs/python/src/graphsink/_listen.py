@@ -1,6 +1,7 @@
 """Binds a gRPC server to an address that is its alone."""
 
 import contextlib
+import errno
 import fcntl
 import os
 import socket
@@ -61,7 +62,7 @@ def bind(server: grpc.Server, address: Address) -> Address:
 def _someone_listens_at(path: str) -> bool:
     with socket.socket(socket.AF_UNIX) as probe:
         probe.setblocking(False)
-        return probe.connect_ex(path) == 0
+        return probe.connect_ex(path) in (0, errno.EAGAIN)
 
 
 def _cannot(address: Address, why: str) -> CannotListen:

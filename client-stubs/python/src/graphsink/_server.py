@@ -98,7 +98,9 @@ class Server:
         with contextlib.ExitStack() as stack:
             stack.enter_context(_listen.claim(self._address))
             bridge = stack.enter_context(contextlib.closing(Bridge(loop)))
-            threads = stack.enter_context(ThreadPoolExecutor(_MOST_QUERY_THREADS, "graphsink"))
+            threads = ThreadPoolExecutor(_MOST_QUERY_THREADS, "graphsink")
+            # A query that is stuck on a dead database must not hold up the stop.
+            stack.callback(threads.shutdown, wait=False, cancel_futures=True)
             service = StoreService(self._store, self._options, self._kept, bridge)
             handlers = [
                 service.handler(),
@@ -127,6 +129,8 @@ def serve(store: Store, address: str | None = None, **options: Unpack[Options]) 
             handlers.callback(signal.signal, number, before)
         with server:
             signals.get()
+            # So that a second signal ends a store that is stuck.
+            handlers.close()
 
 
 async def serve_async(store: Store, address: str | None = None, **options: Unpack[Options]) -> None:
@@ -140,6 +144,7 @@ async def serve_async(store: Store, address: str | None = None, **options: Unpac
             handlers.callback(loop.remove_signal_handler, number)
         async with server:
             await signalled.wait()
+            handlers.close()
 
 
 def _shut_down(server: grpc.Server, service: StoreService) -> None:
@@ -158,6 +163,9 @@ def _saves_checkpoints(store: Store) -> bool:
 def _check(store: Store, options: Options) -> None:
     if isinstance(store, type) or not callable(getattr(store, "apply", None)):
         raise TypeError(f"a store is an object with an apply(batch) method, and {store!r} is not")
+    for method in ("checkpoints", "status"):
+        if getattr(store, method, None) is not None and not callable(getattr(store, method)):
+            raise TypeError(f"a store's {method} must be a method; rename it if it is unrelated")
     for name, value in options.items():
         if name not in Options.__annotations__:
             raise TypeError(

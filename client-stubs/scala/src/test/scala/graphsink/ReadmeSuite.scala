@@ -48,7 +48,7 @@ class ReadmeSuite extends Fixtures:
     def upsertEdges(group: EdgeGroup): Unit = ids.addAll(group.ids): Unit
 
   class DatabaseStore(database: Database) extends Store, OwnCheckpoints:
-    def apply(batch: Batch): Unit = database.transaction: tx =>
+    def apply(batch: Batch): Unit | Stale = database.transaction: tx =>
       val saved = tx.checkpoints()
       batch.check(saved)
       batch.nodeGroups.foreach(tx.upsertNodes)
