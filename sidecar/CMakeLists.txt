@@ -29,6 +29,7 @@ add_executable(graphsink cli/main.cc)
 target_link_libraries(graphsink PRIVATE graphsink_cli)
 target_compile_definitions(graphsink PRIVATE GRAPHSINK_VERSION="${PROJECT_VERSION}")
 
+target_compile_options(graphsink_delta PRIVATE $<$<CONFIG:Release>:-O3>)
 # Full optimisation of these only slows the build. With none, the linker would give the hot path
 # their copies of the standard library's templates.
 target_compile_options(graphsink_conformance PRIVATE -O1)

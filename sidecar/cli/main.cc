@@ -45,7 +45,7 @@ constexpr std::array<Command, 10> kCommands = {{
 void KeepFreedMemory() {
   // NOLINTBEGIN(concurrency-mt-unsafe): there is one thread so far.
   mallopt(M_MMAP_THRESHOLD, 4 << 20);
-  mallopt(M_TRIM_THRESHOLD, 8 << 20);
+  mallopt(M_TRIM_THRESHOLD, 32 << 20);
   // NOLINTEND(concurrency-mt-unsafe)
 }
 

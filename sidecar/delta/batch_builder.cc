@@ -27,6 +27,7 @@ const Batch& BatchBuilder::Build(std::span<const std::span<const Slice>> parts,
   index_.reserve(deltas);
   slots_.clear();
   group_index_.clear();
+  last_of_kind_ = {};
   contenders_.clear();
   counts_.assign(parts.size(), {});
 
@@ -67,8 +68,14 @@ void BatchBuilder::Add(const Delta& delta, uint32_t part) {
 }
 
 uint32_t BatchBuilder::GroupOf(const Delta& delta) {
-  const auto fresh = static_cast<uint32_t>(group_index_.size());
-  return group_index_.try_emplace({delta.element, delta.deleted, delta.shape}, fresh).first->second;
+  Slot& last = last_of_kind_[delta.is_node() ? 0 : 1];
+  if (last.delta == nullptr || last.delta->deleted != delta.deleted ||
+      last.delta->shape != delta.shape) {
+    const auto fresh = static_cast<uint32_t>(group_index_.size());
+    const auto entry = group_index_.try_emplace({delta.element, delta.deleted, delta.shape}, fresh);
+    last = {.delta = &delta, .group = entry.first->second};
+  }
+  return last.group;
 }
 
 void BatchBuilder::FillGroups() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -73,6 +74,8 @@ class BatchBuilder {
   absl::flat_hash_set<uint32_t, SlotHash, SlotEqual> index_{0, SlotHash{&slots_},
                                                             SlotEqual{&slots_}};
   absl::flat_hash_map<std::tuple<ElementKind, bool, std::string_view>, uint32_t> group_index_;
+  // A node and an edge whose groups were looked up last, since the next often has the same.
+  std::array<Slot, 2> last_of_kind_{};
   std::vector<Contender> contenders_;
   std::vector<uint32_t> slot_of_row_;
   // As if no row were stale.

@@ -1,7 +1,6 @@
 #include "delta/properties_reader.h"
 
 #include <algorithm>
-#include <bitset>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
@@ -78,13 +77,12 @@ void PropertiesReader::CheckNamesDiffer() {
   constexpr size_t kFew = 12;
   if (names_.size() <= kFew) {
     // Names that differ in length or at their ends need no comparing.
-    std::bitset<256> met;
+    uint64_t met = 0;
     for (auto name = names_.begin(); name != names_.end(); ++name) {
-      const size_t sign = name->empty() ? 0 : name->size() * 37 + name->front() * 7 + name->back();
-      if (met[sign % met.size()] && std::find(names_.begin(), name, *name) != name) {
-        Refuse(*name, kTwice);
-      }
-      met[sign % met.size()] = true;
+      const size_t sign = name->empty() ? 0 : name->size() * 11 + name->front() * 5 + name->back();
+      const uint64_t bit = uint64_t{1} << (sign % 64);
+      if ((met & bit) != 0 && std::find(names_.begin(), name, *name) != name) Refuse(*name, kTwice);
+      met |= bit;
     }
     return;
   }

@@ -50,7 +50,7 @@ Pipeline::Ending Pipeline::Run() {
   std::unique_lock lock(mutex_);
   const Ending ending = AwaitEnding(lock);
   core_.Close();
-  changed_.notify_all();
+  Dispatch();
   changed_.wait_for(lock, options_.stop_grace, [&] { return core_.Drained(); });
   return ending;
 }
@@ -86,6 +86,7 @@ void Pipeline::Shutdown() {
     core_.Close();
     if (source_started_) source_.Commit(core_.Committable());
     changed_.notify_all();
+    planned_.notify_all();
   }
   surveyor_.RequestStop();
   prober_.RequestStop();
@@ -152,7 +153,7 @@ bool Pipeline::Receive(const Delivery& delivery, Decoder& decoder) {
 
   const std::scoped_lock lock(mutex_);
   core_.OnArrival(std::move(arrival), Clock::now());
-  Dispatch();
+  Dispatch(/*turns_may_have_moved=*/false);
   return read_on && !core_.closed();
 }
 
@@ -217,19 +218,19 @@ void Pipeline::Send() {
 
 std::shared_ptr<const Plan> Pipeline::AwaitPlan() {
   std::unique_lock lock(mutex_);
-  while (!halted_) {
-    const Instant now = Clock::now();
-    if (auto plan = core_.NextPlan(now)) {
-      // There may be enough for another sender too.
-      changed_.notify_all();
-      return plan;
-    }
-    if (changed_.wait_until(lock, NotTooFar(core_.NextWake(now))) == std::cv_status::timeout) {
+  ++idle_senders_;
+  Dispatch();
+  while (!halted_ && plans_.empty()) {
+    if (planned_.wait_until(lock, NotTooFar(wake_at_)) == std::cv_status::timeout) {
       core_.Tick(Clock::now());
       Dispatch();
     }
   }
-  return nullptr;
+  --idle_senders_;
+  if (halted_) return nullptr;
+  std::shared_ptr<const Plan> plan = std::move(plans_.front());
+  plans_.pop_front();
+  return plan;
 }
 
 bool Pipeline::AwaitTurn(const Plan& plan) {
@@ -238,14 +239,29 @@ bool Pipeline::AwaitTurn(const Plan& plan) {
   return !halted_ && core_.TurnOf(plan) == Scheduler::Turn::kCall;
 }
 
-void Pipeline::Dispatch() {
+void Pipeline::Dispatch(bool turns_may_have_moved) {
   Work work = core_.TakeWork();
   if (halted_) return;
   for (const Notice& notice : work.notices) options_.log(notice);
   for (ReadOrder& order : work.orders) source_.Read(std::move(order));
   if (work.probe) prober_.Poke();
-  changed_.notify_all();
+  PlanBatches();
+  // The usual change is a chunk, which moves no batch's turn.
+  if (turns_may_have_moved) changed_.notify_all();
   if (options_.once && core_.outcome() != Coordinator::Outcome::kUnfinished) ending_.notify_all();
+}
+
+// Whoever has the lock plans, so that a sender is woken for a batch and not for each chunk.
+void Pipeline::PlanBatches() {
+  const Instant now = Clock::now();
+  while (plans_.size() < idle_senders_) {
+    std::shared_ptr<const Plan> plan = core_.NextPlan(now);
+    if (!plan) break;
+    plans_.push_back(std::move(plan));
+    planned_.notify_one();
+  }
+  const Instant wake_at = core_.NextWake(now);
+  if (wake_at < std::exchange(wake_at_, wake_at)) planned_.notify_all();
 }
 
 }  // namespace graphsink

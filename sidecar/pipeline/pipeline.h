@@ -1,6 +1,7 @@
 #pragma once
 
 #include <condition_variable>
+#include <deque>
 #include <functional>
 #include <mutex>
 #include <optional>
@@ -66,7 +67,8 @@ class Pipeline final : private Intake {
 
   // These need mutex_. Dispatch follows every event.
   Ending AwaitEnding(std::unique_lock<std::mutex>& lock);
-  void Dispatch();
+  void Dispatch(bool turns_may_have_moved = true);
+  void PlanBatches();
   void FitToStore();
 
   const PipelineOptions options_;
@@ -76,12 +78,16 @@ class Pipeline final : private Intake {
   Budget budget_;
 
   std::mutex mutex_;
-  // Senders wait on changed_, and Run on ending_.
+  // Senders wait on planned_ for a batch, and on changed_ for its turn. Run waits on ending_.
+  std::condition_variable planned_;
   std::condition_variable changed_;
   std::condition_variable ending_;
   // Guarded by mutex_.
   Coordinator core_;
   std::vector<std::thread> senders_;
+  size_t idle_senders_ = 0;
+  std::deque<std::shared_ptr<const Plan>> plans_;
+  Instant wake_at_ = kNever;
   bool source_started_ = false;
   bool stop_requested_ = false;
   bool halted_ = false;

@@ -3,6 +3,7 @@
 
 #include <google/protobuf/wire_format_lite.h>
 #include <grpcpp/support/proto_buffer_reader.h>
+#include <malloc.h>
 #include <unistd.h>
 
 #include <iostream>
@@ -71,6 +72,8 @@ class NullStore final
 }  // namespace graphsink::bench
 
 int main(int argc, char** argv) {
+  // Otherwise most of this store's time goes on page faults, for each request's buffers.
+  mallopt(M_TRIM_THRESHOLD, 32 << 20);  // NOLINT(concurrency-mt-unsafe): one thread so far.
   const auto address = graphsink::rpc::Address::Parse(argc == 2 ? argv[1] : "");
   const auto server = address.ok()
                           ? graphsink::rpc::Server::Start(
