@@ -1,5 +1,3 @@
-#include <malloc.h>
-
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <array>
@@ -11,6 +9,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
 #include "cli/commands.h"
+#include "cli/heap.h"
 #include "cli/logging.h"
 #include "delta/printable.h"
 
@@ -39,15 +38,6 @@ constexpr std::array<Command, 10> kCommands = {{
     {"topic declare", "Create a topic compacted, or make it compacted", TopicDeclareCommand},
     {"conformance", "Test a store against the protocol", ConformanceCommand, true},
 }};
-
-// By default glibc gives each freed fetch, chunk and batch back to the kernel, and the page faults
-// of getting them again take a tenth of the time.
-void KeepFreedMemory() {
-  // NOLINTBEGIN(concurrency-mt-unsafe): there is one thread so far.
-  mallopt(M_MMAP_THRESHOLD, 4 << 20);
-  mallopt(M_TRIM_THRESHOLD, 32 << 20);
-  // NOLINTEND(concurrency-mt-unsafe)
-}
 
 int Fail(int code, std::string_view message) {
   std::cerr << "graphsink: " << Printable(message, std::string::npos) << '\n';

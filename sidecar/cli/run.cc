@@ -7,6 +7,7 @@
 #include "absl/log/log.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "cli/heap.h"
 #include "cli/logging.h"
 #include "cli/signals.h"
 #include "decoders/delta_decoder.h"
@@ -133,6 +134,7 @@ absl::Status RunSidecar(RunOptions options) {
             << (server.ok() ? "status at " + Printable((*server)->address())
                             : "no status, since " + options.listen.text + " is in use");
 
+  const IdleTrimmer trimmer([&] { return pipeline->Status().rate == 0; });
   const StopSignal signal([&] { pipeline->RequestStop(); });
   const Pipeline::Ending ending = pipeline->Run();
   const SinkStatus last = pipeline->Status();

@@ -25,6 +25,26 @@ Delta CommonStateOf(const Graph::Element& element, std::string_view id, ElementK
 
 }  // namespace
 
+Graph::~Graph() {
+  // The pool frees its own blocks at once, but not the large ones.
+  if (!has_large_properties_) return;
+  for (const Node* node : nodes_) FreeProperties(*node);
+  for (const Edge* edge : edges_) FreeProperties(*edge);
+}
+
+// The pool keeps blocks above its largest size in a sorted list, which is quadratic to fill.
+std::pmr::memory_resource& Graph::MemoryFor(size_t capacity) {
+  if (capacity <= kLargestPooledBytes) return property_memory_;
+  has_large_properties_ = true;
+  return *std::pmr::new_delete_resource();
+}
+
+void Graph::FreeProperties(const Element& element) {
+  if (element.properties_data == nullptr) return;
+  MemoryFor(element.properties_capacity)
+      .deallocate(element.properties_data, element.properties_capacity, 1);
+}
+
 RowIndexes Graph::Apply(const Batch& batch) {
   RowIndexes stale;
   uint32_t row = 0;
@@ -86,10 +106,8 @@ bool Graph::Update(Element& element, const Delta& delta, const std::string* shap
     // Some slack, so that a counter which gains a digit does not move its element's properties.
     constexpr size_t kStep = 16;
     const size_t capacity = (size + kStep - 1) / kStep * kStep;
-    char* data = size > 0 ? static_cast<char*>(property_memory_.allocate(capacity, 1)) : nullptr;
-    if (element.properties_data != nullptr) {
-      property_memory_.deallocate(element.properties_data, element.properties_capacity, 1);
-    }
+    char* data = size > 0 ? static_cast<char*>(MemoryFor(capacity).allocate(capacity, 1)) : nullptr;
+    FreeProperties(element);
     element.properties_data = data;
     element.properties_capacity = capacity;
   }

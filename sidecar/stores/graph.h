@@ -43,6 +43,9 @@ class Graph {
     const Edge* next_in = nullptr;
   };
 
+  Graph() = default;
+  ~Graph();
+
   // Returns the stale rows.
   RowIndexes Apply(const Batch& batch);
 
@@ -128,10 +131,16 @@ class Graph {
   // Returns false if the delta is stale.
   bool Update(Element& element, const Delta& delta, const std::string* shape);
   const std::string* Intern(std::string_view shape);
+  std::pmr::memory_resource& MemoryFor(size_t capacity);
+  void FreeProperties(const Element& element);
+
+  static constexpr size_t kLargestPooledBytes = 1024;
 
   HugePages pages_;
   std::pmr::monotonic_buffer_resource element_memory_{&pages_};
-  std::pmr::unsynchronized_pool_resource property_memory_{&pages_};
+  std::pmr::unsynchronized_pool_resource property_memory_{
+      {.largest_required_pool_block = kLargestPooledBytes}, &pages_};
+  bool has_large_properties_ = false;
   absl::node_hash_set<std::string> shapes_;
   const std::string* no_labels_ = Intern("");
   Index<Node> node_index_{&pages_};
