@@ -139,10 +139,37 @@ def test_a_signal_lets_apply_finish(folder, address, number, main):
 
 
 def test_checkpoints_that_are_not_a_method_are_refused():
-    class Store(graphsink.Graph):
+    class Store(Graph):
         @property
         def checkpoints(self):
             return []
 
     with pytest.raises(TypeError, match="checkpoints must be a method"):
-        graphsink.Server(Store(), ":0")
+        Server(Store(), ":0")
+
+
+STUCK_STORE = """
+import time, graphsink
+
+class Store:
+    def apply(self, batch):
+        if len(batch):
+            print("begun", flush=True)
+            time.sleep(3600)
+
+graphsink.serve(Store())
+"""
+
+
+def test_a_second_signal_ends_a_store_that_is_stuck(address):
+    environment = {**os.environ, "GRAPHSINK_STORE": address}
+    command = (sys.executable, "-c", STUCK_STORE)
+    with (
+        running(*command, env=environment, stdout=subprocess.PIPE) as process,
+        Caller(address) as caller,
+    ):
+        eventually(lambda: caller.start_apply(request(), timeout=PATIENCE).exception() is None)
+        call = caller.start_apply(request("a"))
+        assert process.stdout.readline() == b"begun\n"
+        eventually(lambda: process.terminate() or process.poll() is not None)
+        assert call.exception() is not None
