@@ -2,10 +2,12 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "core/events.h"
+#include "delta/batch_builder.h"
 
 // What the core asks its caller to do.
 namespace graphsink {
@@ -43,6 +45,14 @@ struct Plan {
     // Adjacent, and never empty.
     std::vector<Slice> slices;
   };
+
+  // The batch is valid while the plan is, until the builder's next.
+  const Batch& Build(BatchBuilder& builder) const {
+    std::vector<std::span<const Slice>> slices;
+    slices.reserve(parts.size());
+    for (const Part& part : parts) slices.emplace_back(part.slices);
+    return builder.Build(slices, ranges);
+  }
 
   std::vector<Part> parts;
   std::vector<Range> ranges;

@@ -23,13 +23,6 @@ int64_t WallMs() {
 // Some builds of libstdc++ overflow on a distant deadline, and then do not wait at all.
 Instant NotTooFar(Instant deadline) { return std::min(deadline, Clock::now() + 1min); }
 
-const Batch& Build(const Plan& plan, BatchBuilder& builder) {
-  std::vector<std::span<const Slice>> parts;
-  parts.reserve(plan.parts.size());
-  for (const Plan::Part& part : plan.parts) parts.emplace_back(part.slices);
-  return builder.Build(parts, plan.ranges);
-}
-
 }  // namespace
 
 Pipeline::Pipeline(PipelineOptions options, Source& source, DecoderFactory new_decoder,
@@ -204,7 +197,7 @@ void Pipeline::FitToStore() {
 void Pipeline::Send() {
   BatchBuilder builder;
   while (const std::shared_ptr<const Plan> plan = AwaitPlan()) {
-    const Store::Call call = store_.Prepare(Build(*plan, builder));
+    const Store::Call call = store_.Prepare(plan->Build(builder));
     if (!AwaitTurn(*plan)) continue;
     const absl::StatusOr<RowIndexes> stale_rows = call();
     std::vector<Counts> counts;

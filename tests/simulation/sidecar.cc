@@ -111,9 +111,7 @@ void Sidecar::PlanCall() {
   core_.Tick(world_.now);
   Call call{.plan = core_.NextPlan(world_.now), .builder = std::make_unique<BatchBuilder>()};
   if (!call.plan) return;
-  std::vector<std::span<const Slice>> parts;
-  for (const Plan::Part& part : call.plan->parts) parts.emplace_back(part.slices);
-  call.batch = &call.builder->Build(parts, call.plan->ranges);
+  call.batch = &call.plan->Build(*call.builder);
   calls_.push_back(std::move(call));
 }
 
