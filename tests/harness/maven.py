@@ -1,7 +1,6 @@
 """Builds a Maven project, or only fetches its jars, into build/jvm.
 
-For scripts, `python -m harness.maven class-path NAME PROJECT` prints what class_path returns, and
-`python -m harness.maven mvn ARGUMENTS...` runs Maven as it is run here.
+For scripts, `python -m harness.maven mvn ARGUMENTS...` runs Maven as it is run here.
 """
 
 import fcntl
@@ -79,8 +78,6 @@ def _environment() -> dict[str, str]:
 
 if __name__ == "__main__":
     match sys.argv[1:]:
-        case ["class-path", project_name, folder]:
-            print(class_path(project_name, Path(folder)))
         case ["mvn", *arguments]:
             os.execvpe(_MAVEN[0], [*_MAVEN, *arguments], _environment())
         case _:
