@@ -18,3 +18,8 @@ dependencies:
   - zlib=1.3
   - pkg-config=0.29
   - gtest=1.18.0
+  - yaml-cpp=0.8.0
+  - cpp-httplib=0.43.2
+  - prometheus-cpp=1.3.0
+  - openssl=3
+  - patchelf=0.19

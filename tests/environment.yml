@@ -22,3 +22,11 @@ dependencies:
   - grpcio
   - grpcio-tools
   - psutil=7
+  - postgresql=18.6
+  - psycopg=3.3
+  - neo4j-python-driver=6.1
+  - trustme=1.2
+  - pyyaml=6
+  - types-pyyaml=6
+  - docker-compose=5.5
+  - kustomize=5.8

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 
 namespace graphsink {
@@ -15,6 +16,11 @@ struct Position {
   bool operator==(const Position&) const = default;
 };
 
+struct Header {
+  std::string_view name;
+  std::string_view value;
+};
+
 // A record as a source read it. It owns no text.
 struct Record {
   // Just before the record.
@@ -24,6 +30,11 @@ struct Record {
   // False for a line of a file that says nothing about a key.
   bool needs_key = true;
   std::string_view value;
+  // Empty for a line of a file, or a push, that names none.
+  std::string_view topic;
+  int32_t partition = 0;
+  // Kafka's are read only for a decoder that needs them.
+  std::span<const Header> headers;
 };
 
 }  // namespace graphsink

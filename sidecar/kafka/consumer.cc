@@ -41,12 +41,27 @@ Settings ConsumerSettings(size_t fetch_bytes) {
   };
 }
 
-Record RecordOf(const rd_kafka_message_t& message) {
+Record RecordOf(const rd_kafka_message_t& message, std::string_view topic) {
   Record record{.position = {.offset = message.offset},
                 .timestamp_ms = rd_kafka_message_timestamp(&message, nullptr),
-                .value = {static_cast<const char*>(message.payload), message.len}};
+                .value = {static_cast<const char*>(message.payload), message.len},
+                .topic = topic,
+                .partition = message.partition};
   if (message.key != nullptr) record.key.emplace(static_cast<char*>(message.key), message.key_len);
   return record;
+}
+
+std::span<const Header> HeadersOf(const rd_kafka_message_t& message, std::vector<Header>& all) {
+  all.clear();
+  rd_kafka_headers_t* headers = nullptr;
+  if (rd_kafka_message_headers(&message, &headers) != RD_KAFKA_RESP_ERR_NO_ERROR) return all;
+  const char* name = nullptr;
+  const void* value = nullptr;
+  size_t size = 0;
+  while (rd_kafka_header_get_all(headers, all.size(), &name, &value, &size) == 0) {
+    all.push_back({.name = name, .value = {static_cast<const char*>(value), size}});
+  }
+  return all;
 }
 
 Fetched::Then EndingOf(rd_kafka_resp_err_t error) {
@@ -67,6 +82,7 @@ Fetched::Then EndingOf(rd_kafka_resp_err_t error) {
 class SimpleConsumer final : public Consumer {
  public:
   absl::Status Open(Options options, size_t fetch_bytes) {
+    if (options.read_headers) headers_.resize(kMostMessagesAPoll);
     sizable_ = std::min(fetch_bytes, size_t{8} << 10);
     // A consumer uses this only as a floor for fetch.max.bytes. A larger record still comes.
     options.settings.emplace_back("message.max.bytes", "1000");
@@ -155,7 +171,10 @@ class SimpleConsumer final : public Consumer {
         fetched.error = rd_kafka_message_errstr(message);
         break;
       }
-      records_.push_back(RecordOf(*message));
+      records_.push_back(RecordOf(*message, fetched.topic));
+      if (!headers_.empty()) {
+        records_.back().headers = HeadersOf(*message, headers_[records_.size() - 1]);
+      }
       bytes += message->len + message->key_len;
       if (bytes >= kMostRunBytes) break;
     }
@@ -199,6 +218,8 @@ class SimpleConsumer final : public Consumer {
   std::map<std::string, OpenTopic> topics_;
   std::vector<rd_kafka_message_t*> messages_{kMostMessagesAPoll};
   std::vector<Record> records_;
+  // Each record's, if they are read.
+  std::vector<std::vector<Header>> headers_;
 };
 
 }  // namespace

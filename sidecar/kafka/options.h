@@ -16,6 +16,8 @@ struct Options {
   std::string brokers;
   // The user's, which override our defaults.
   Settings settings;
+  // Whether consumers hand over headers, which are slow to read.
+  bool read_headers = false;
 };
 
 // Refuses addresses that are malformed, settings that librdkafka does not know, and those that

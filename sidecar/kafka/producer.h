@@ -6,9 +6,9 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <utility>
 
 #include "absl/status/statusor.h"
+#include "delta/record.h"
 #include "kafka/options.h"
 
 namespace graphsink::kafka {
@@ -17,8 +17,6 @@ namespace graphsink::kafka {
 // thread calls it. After any record has failed, every call returns that failure.
 class Producer {
  public:
-  using Header = std::pair<std::string_view, std::string_view>;
-
   struct Message {
     std::string_view key;
     std::optional<std::string_view> value;

@@ -31,7 +31,7 @@ absl::Status Send(kafka::Producer& producer, const Record& record, const Delta* 
   const std::string key = ElementKey(*delta);
   // The same delta gets the same id each time that it is published.
   const std::string event_id = absl::StrCat(key, "@", delta->version);
-  const std::array<kafka::Producer::Header, 5> headers = {{
+  const std::array<Header, 5> headers = {{
       {"ce-specversion", "1.0"},
       {"ce-id", event_id},
       {"ce-type", "ankka.graph-delta.v1"},
