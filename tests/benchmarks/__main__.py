@@ -16,8 +16,9 @@ from benchmarks.report import print_latency_report, print_report
 from benchmarks.rows import GROUPS, ROWS, LatencyRow, Row, select
 from benchmarks.sides import Side
 from benchmarks.workloads import COMPRESSIONS, USUAL_DELTAS, Workload, load
-from harness.kafka import BrokerError, Kafka
+from harness.kafka import Kafka
 from harness.maven import MavenError
+from harness.server import ServerError
 
 
 def _positive(text: str) -> int:
@@ -86,7 +87,7 @@ def main() -> None:
     try:
         with contextlib.ExitStack() as stack:
             _benchmark(options, options.brokers or stack.enter_context(Kafka()).brokers)
-    except (BenchmarkError, BrokerError, KafkaException, MavenError) as error:
+    except (BenchmarkError, ServerError, KafkaException, MavenError) as error:
         sys.exit(str(error))
     except KeyboardInterrupt:
         sys.exit(130)

@@ -9,9 +9,10 @@ from pathlib import Path
 import pytest
 from confluent_kafka import Producer
 
-from harness.kafka import MAX_MESSAGE_BYTES, BrokerError, Kafka
+from harness.kafka import MAX_MESSAGE_BYTES, Kafka
 from harness.paths import ROOT
 from harness.ports import HOST, Port, PortTakenError
+from harness.server import ServerError
 
 
 def test_a_20_mib_record_survives_a_crash_and_a_restart() -> None:
@@ -37,7 +38,7 @@ def test_a_20_mib_record_survives_a_crash_and_a_restart() -> None:
 
 def test_a_failed_start_shows_the_log() -> None:
     broken = Kafka(settings={"num.partitions": "many"})
-    with pytest.raises(BrokerError, match=r"num\.partitions"), broken:
+    with pytest.raises(ServerError, match=r"num\.partitions"), broken:
         pass
 
 

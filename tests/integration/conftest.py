@@ -4,6 +4,8 @@ from contextlib import ExitStack
 import pytest
 
 from harness.kafka import Kafka
+from harness.neo4j import Neo4j
+from harness.postgres import Postgres
 from integration.support.rig import Rig
 from integration.support.topic import Topic
 
@@ -13,6 +15,20 @@ def kafka() -> Iterator[Kafka]:
     """The broker that tests share, and so must not stop."""
     with Kafka() as broker:
         yield broker
+
+
+@pytest.fixture(scope="session")
+def neo4j() -> Iterator[Neo4j]:
+    """Tests share it, so each begins with reset() and leaves it running."""
+    with Neo4j() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def postgres() -> Iterator[Postgres]:
+    """Tests share it, so each begins with reset() and leaves it running."""
+    with Postgres() as server:
+        yield server
 
 
 @pytest.fixture
