@@ -9,13 +9,15 @@ from collections.abc import Sequence
 
 from confluent_kafka import KafkaException
 
+from benchmarks.contention import measure_contention
 from benchmarks.latency import RATE, measure_latency
 from benchmarks.measure import measure
-from benchmarks.programs import BenchmarkError, build_sdk
-from benchmarks.report import print_latency_report, print_report
-from benchmarks.rows import GROUPS, ROWS, LatencyRow, Row, select
+from benchmarks.programs import BenchmarkError, build_sdk, build_store
+from benchmarks.report import print_contention_report, print_latency_report, print_report
+from benchmarks.rows import DATABASES, GROUPS, ROWS, ContentionRow, LatencyRow, Row, select
 from benchmarks.sides import Side
-from benchmarks.workloads import COMPRESSIONS, USUAL_DELTAS, Workload, load
+from benchmarks.workloads import COMPRESSIONS, DATABASE_SHRINK, USUAL_DELTAS, Workload, load
+from harness.database import DatabaseServer
 from harness.kafka import Kafka
 from harness.maven import MavenError
 from harness.server import ServerError
@@ -36,7 +38,12 @@ def _parse_options() -> argparse.Namespace:
     add = parser.add_argument
     add("--workload", action="append", choices=USUAL_DELTAS, help="may repeat (default: carts)")
     add("--compression", action="append", choices=COMPRESSIONS, help="may repeat (default: both)")
-    add("--deltas", type=_positive, metavar="N", help="default: 4 million, or 100,000 for wide")
+    add(
+        "--deltas",
+        type=_positive,
+        metavar="N",
+        help="default: 4 million, or 100,000 for wide; a tenth of that into a database",
+    )
     add("--runs", type=_positive, metavar="N", default=3, help="of each side (default: 3)")
     add("--rows", action="extend", nargs="+", choices=[*GROUPS, *ROWS], help="default: all")
     add("--latency-seconds", type=_positive, metavar="N", default=10, help="a run (default: 10)")
@@ -46,14 +53,34 @@ def _parse_options() -> argparse.Namespace:
 
 
 def _benchmark(options: argparse.Namespace, brokers: str) -> None:
-    rows = select(options.rows or GROUPS)
+    selected = select(options.rows or GROUPS)
+    rows = [row for row in selected if not isinstance(row, ContentionRow)]
     for sdk in dict.fromkeys(row.sdk for row in rows if row.sdk):
         build_sdk(sdk)
     print(f"{len(os.sched_getaffinity(0))} cores, Kafka at {brokers}, median of {options.runs}")
-    if throughput := [row for row in rows if isinstance(row, Row)]:
-        _throughput(options, brokers, throughput)
+    throughput = [row for row in rows if isinstance(row, Row)]
+    if in_memory := [row for row in throughput if row.database is None]:
+        _throughput(options, brokers, in_memory)
     if latency := [row for row in rows if isinstance(row, LatencyRow)]:
         _latency(options, brokers, latency)
+    for name in DATABASES:
+        its_rows = [row for row in throughput if row.database == name]
+        contention = ContentionRow(name) in selected and not options.baselines_only
+        if its_rows or contention:
+            _database(options, brokers, name, its_rows, contention)
+
+
+def _database(
+    options: argparse.Namespace, brokers: str, name: str, rows: list[Row], contention: bool
+) -> None:
+    build_store(name)
+    with DATABASES[name]() as database:
+        for shrink in dict.fromkeys(row.shrink for row in rows):
+            _throughput(options, brokers, [row for row in rows if row.shrink == shrink], database)
+        if contention:
+            print(f"\n{database.name} store on hubs, and with opposed writers", flush=True)
+            with Kafka() as kafka:  # Its many small topics stay out of a broker that is kept.
+                print_contention_report(measure_contention(database, kafka, options.runs))
 
 
 def _sides(rows: Sequence[Row | LatencyRow], compared: Sequence[Row | LatencyRow]) -> list[Side]:
@@ -69,16 +96,25 @@ def _latency(options: argparse.Namespace, brokers: str, rows: list[LatencyRow]) 
     print_latency_report(results, compared)
 
 
-def _throughput(options: argparse.Namespace, brokers: str, rows: list[Row]) -> None:
+def _throughput(
+    options: argparse.Namespace,
+    brokers: str,
+    rows: list[Row],
+    database: DatabaseServer | None = None,
+) -> None:
+    """The rows share their database and their topic's size."""
     compared = [] if options.baselines_only else rows
     sides = _sides(rows, compared)
     for name in options.workload or ["carts"]:
+        usual = USUAL_DELTAS[name] // (DATABASE_SHRINK if database else 1)
+        deltas = max(1, (options.deltas or usual) // rows[0].shrink)
         for compression in options.compression or COMPRESSIONS:
-            workload = Workload(name, options.deltas or USUAL_DELTAS[name], compression)
+            workload = Workload(name, deltas, compression)
             title = f"{name}, {workload.deltas:,} deltas, compression {compression}"
             print(f"\n{title} (topic {workload.topic})", flush=True)
             load(workload, brokers)
-            print_report(workload, measure(sides, workload, brokers, options.runs), compared)
+            results = measure(sides, workload, brokers, options.runs, database)
+            print_report(workload, results, compared)
 
 
 def main() -> None:

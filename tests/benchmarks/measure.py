@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from benchmarks import programs
+from benchmarks import databases, programs
 from benchmarks.programs import BenchmarkError
 from benchmarks.sides import READ_LOOP, Setup, Side
 from benchmarks.timing import Timing, time_run
 from benchmarks.workloads import Workload
+from harness.database import DatabaseServer
 
 
 @dataclass
@@ -35,16 +36,24 @@ class Result:
 
 
 def measure(
-    sides: Sequence[Side], workload: Workload, brokers: str, runs: int
+    sides: Sequence[Side],
+    workload: Workload,
+    brokers: str,
+    runs: int,
+    database: DatabaseServer | None = None,
 ) -> dict[Side, Result]:
     """The sides take turns, so that a change in the machine's speed falls on all of them."""
     _run(READ_LOOP, workload, brokers, export=False)  # Warms the broker and the page cache.
+    if database is not None:
+        # Neo4j is twice as quick once its JVM has compiled what a side's statements run.
+        for side in sides:
+            _run(side, workload, brokers, export=False, database=database)
     results = {side: Result() for side in sides}
     for run in range(1, runs + 1):
         for side, result in results.items():
             # Exporting is slow, so only the last round does.
             export = side.keeps_graph and run == runs
-            timing, result.graph = _run(side, workload, brokers, export)
+            timing, result.graph = _run(side, workload, brokers, export, database)
             result.timings.append(timing)
             print(f"  run {run} of {runs}: {side.name}, {timing.seconds:.2f} s", flush=True)
     check_same_graph({side.name: result.graph for side, result in results.items() if result.graph})
@@ -57,13 +66,26 @@ def check_same_graph(graphs: dict[str, str]) -> None:
         raise BenchmarkError(f"The sides ended with different graphs:{lines}")
 
 
-def _run(side: Side, workload: Workload, brokers: str, export: bool) -> tuple[Timing, str | None]:
+def _run(
+    side: Side,
+    workload: Workload,
+    brokers: str,
+    export: bool,
+    database: DatabaseServer | None = None,
+) -> tuple[Timing, str | None]:
     with tempfile.TemporaryDirectory(prefix="graphsink-bench-") as name:
         folder = Path(name)
         file = folder / "graph.jsonl" if export else None
-        timing = time_run(side.commands(Setup(brokers, workload.topic, folder, file)), folder)
+        if database is not None:
+            databases.empty(database, folder)
+        setup = Setup(
+            brokers, workload.topic, folder, None if database else file, database=database
+        )
+        timing = time_run(side.commands(setup), folder)
         if timing.records != workload.deltas:
             raise BenchmarkError(
                 f"{side.name} handled {timing.records:,} records of {workload.deltas:,}"
             )
+        if database is not None and file is not None:
+            databases.export(database, file)
         return timing, programs.run(programs.GRAPH_DIGEST, str(file)) if file else None

@@ -30,9 +30,14 @@ def build_sdk(language: str) -> None:
         run(ROOT / "client-stubs" / language / "tasks", task)
 
 
+def build_store(name: str) -> None:
+    print(f"Building the {name} store", flush=True)
+    run(ROOT / "databases" / name / "tasks", "build")
+
+
 def run(program: Path, *arguments: str) -> str:
     """Runs a program to its end and returns what it printed."""
-    result = subprocess.run([built(program), *arguments], capture_output=True, text=True)
+    result = subprocess.run([built(program), *arguments], input="", capture_output=True, text=True)
     if result.returncode != 0:
         raise BenchmarkError(f"{program} failed:\n{result.stdout}{result.stderr}")
     return result.stdout.strip()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from benchmarks.contention import Comparison
 from benchmarks.latency import Latency
 from benchmarks.measure import Result
 from benchmarks.rows import LatencyRow, Row, Targets
@@ -10,6 +11,8 @@ from benchmarks.workloads import Workload
 
 # What was measured, the target, and whether it was met (None if there is no target).
 type Verdict = tuple[str, str, bool | None]
+
+_RESULTS = {True: "met", False: "MISSED", None: ""}
 
 
 def print_report(workload: Workload, results: Mapping[Side, Result], rows: Sequence[Row]) -> None:
@@ -38,6 +41,23 @@ def print_latency_report(results: Mapping[Side, Latency], rows: Sequence[Latency
     )
 
 
+def print_contention_report(comparisons: Sequence[Comparison]) -> None:
+    lines = []
+    for it in comparisons:
+        measured, target, met = judge_contention(it)
+        reference = f"{it.reference_name}, {it.reference_seconds:.3f} s"
+        lines.append([it.name, f"{it.seconds:.3f}", reference, measured, target, _RESULTS[met]])
+    _print_table(["Load", "Seconds", "Against", "Measured", "Target", "Result"], lines)
+
+
+def judge_contention(comparison: Comparison) -> Verdict:
+    ratio, limit = comparison.seconds / comparison.reference_seconds, comparison.limit
+    measured = f"{ratio:.2f}x the time"
+    if limit is None:
+        return measured, "none", None
+    return measured, f"at most {limit:g}x", ratio <= limit
+
+
 def judge_latency(ours: Latency, baseline: Latency, margin_ms: float) -> Verdict:
     added = ours.p99_ms - baseline.p99_ms
     return f"{added:+.2f} ms at p99", f"at most +{margin_ms:g} ms", added <= margin_ms
@@ -59,12 +79,13 @@ def judge(ours: Result, baseline: Result, targets: Targets | None) -> Iterator[V
 
 def _figures(side: Side, result: Result, workload: Workload) -> list[str]:
     seconds = [timing.seconds for timing in result.timings]
+    thousands = workload.deltas / result.seconds / 1000
     memory = f"{result.reader_mb:,.0f} MB"
     if result.store_mb:
         memory += f" + {result.store_mb:,.0f} MB in the store"
     return [
         side.name,
-        f"{workload.deltas / result.seconds / 1000:,.0f}k",
+        f"{thousands:,.{0 if thousands >= 100 else 1}f}k",
         _with_range(result.seconds, seconds),
         memory,
         result.graph or f"{result.timings[-1].records:,} records read",
@@ -76,11 +97,10 @@ def _with_range(median: float, runs: Sequence[float]) -> str:
 
 
 def _print_verdicts(verdicts: Iterable[tuple[Row | LatencyRow, Verdict]]) -> None:
-    words = {True: "met", False: "MISSED", None: ""}
     _print_table(
         ["Row", "Baseline", "Measured", "Target", "Result"],
         [
-            [row.ours.name, row.baseline.name, measured, target, words[met]]
+            [row.ours.name, row.baseline.name, measured, target, _RESULTS[met]]
             for row, (measured, target, met) in verdicts
         ],
     )

@@ -5,6 +5,12 @@ from dataclasses import dataclass
 
 from benchmarks import sides
 from benchmarks.sides import Side
+from harness.database import DatabaseServer
+from harness.neo4j import Neo4j
+from harness.postgres import Postgres
+
+# By their folders under databases/.
+DATABASES: dict[str, type[DatabaseServer]] = {"neo4j": Neo4j, "postgres": Postgres}
 
 
 @dataclass(frozen=True)
@@ -24,6 +30,10 @@ class Row:
     carts_targets: Targets | None
     # The SDK whose programs it runs.
     sdk: str | None = None
+    # The database that both sides write to.
+    database: str | None = None
+    # For a slow baseline, both sides read a topic this many times smaller.
+    shrink: int = 1
 
     def targets(self, workload: str) -> Targets | None:
         if workload == "carts" or self.carts_targets is None:
@@ -39,6 +49,18 @@ class LatencyRow:
     # The most that our p99 may be above the baseline's.
     margin_ms: float
     sdk: str
+
+
+@dataclass(frozen=True)
+class ContentionRow:
+    database: str
+
+
+type AnyRow = Row | LatencyRow | ContentionRow
+
+
+def _neo4j_row(baseline: Side, speed: float, shrink: int = 1) -> Row:
+    return Row(sides.NEO4J_STORE, baseline, Targets(speed), database="neo4j", shrink=shrink)
 
 
 def _sdk_rows(sdk: str, speed: float, margin_ms: float) -> dict[str, Row | LatencyRow]:
@@ -60,11 +82,19 @@ _SDKS = {
     **_sdk_rows("go", speed=4, margin_ms=1),
     **_sdk_rows("scala", speed=2, margin_ms=1),
 }
-ROWS: dict[str, Row | LatencyRow] = {**_CORE, **_SDKS}
-GROUPS = {"core": list(_CORE), "sdks": list(_SDKS)}
+_DATABASES: dict[str, AnyRow] = {
+    "neo4j-general": _neo4j_row(sides.GENERAL_CYPHER, speed=3),
+    "neo4j-tailored": _neo4j_row(sides.TAILORED_CYPHER, speed=1.5),
+    "neo4j-single": _neo4j_row(sides.SINGLE_CYPHER, speed=25, shrink=4),
+    "neo4j-contention": ContentionRow("neo4j"),
+    "postgres": Row(sides.POSTGRES_STORE, sides.JDBC, Targets(speed=2), database="postgres"),
+    "postgres-contention": ContentionRow("postgres"),
+}
+ROWS: dict[str, AnyRow] = {**_CORE, **_SDKS, **_DATABASES}
+GROUPS = {"core": list(_CORE), "sdks": list(_SDKS), "databases": list(_DATABASES)}
 
 
-def select(names: Iterable[str]) -> list[Row | LatencyRow]:
+def select(names: Iterable[str]) -> list[AnyRow]:
     """Takes the names of rows and of groups, and gives each row once."""
     wanted = (row for name in names for row in GROUPS.get(name, [name]))
     return [ROWS[name] for name in dict.fromkeys(wanted)]

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks import programs
+from benchmarks.databases import in_environment
 from harness import maven
+from harness.database import DatabaseServer
 from harness.paths import BUILD
 
 
@@ -21,6 +23,8 @@ class Setup:
     export: Path | None = None
     # Follow the topic and record latencies, where a timed run stops at the topic's end.
     latency: bool = False
+    # Emptied, for a side that writes to one.
+    database: DatabaseServer | None = None
 
     @property
     def sidecar_address(self) -> str:
@@ -83,14 +87,31 @@ def _in_process(setup: Setup, *program: str) -> Commands:
     )
 
 
-def _java(setup: Setup) -> Commands:
+def _java(main_class: str, heap: str) -> list[str]:
     class_path = maven.class_path("java-sink", Path(__file__).with_name("java_sink"))
-    return _in_process(
-        setup,
-        *("java", "-XX:+UseParallelGC", "-Xms6g", "-Xmx6g"),
+    return [
+        *("java", "-XX:+UseParallelGC", f"-Xms{heap}", f"-Xmx{heap}"),
         *("--enable-native-access=ALL-UNNAMED", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"),
-        *("-cp", class_path, "graphsink.bench.Sink"),
-    )
+        *("-cp", class_path, f"graphsink.bench.{main_class}"),
+    ]
+
+
+def _database_baseline(name: str, design: str) -> Side:
+    def commands(setup: Setup) -> Commands:
+        assert setup.database is not None
+        program = [*_java("DatabaseSink", "1g"), design, setup.brokers, setup.topic]
+        return Commands(in_environment(setup.database, *program))
+
+    return Side(name, commands)
+
+
+def _ready_store(setup: Setup) -> Commands:
+    assert setup.database is not None
+    commands = _with_store(setup, setup.database.store)
+    assert commands.store is not None
+    # A name of its own, so that it never waits for the group of an earlier run.
+    reader = [*commands.reader, "--name", setup.folder.name]
+    return Commands(reader, in_environment(setup.database, *commands.store))
 
 
 def _read_loop(setup: Setup) -> Commands:
@@ -115,7 +136,7 @@ def _sdk(language: str, baseline: Side | None = None) -> SdkSides:
     )
 
 
-JAVA = Side("Java in process", _java)
+JAVA = Side("Java in process", lambda setup: _in_process(setup, *_java("Sink", "6g")))
 READ_LOOP = Side("read loop", _read_loop, keeps_graph=False)
 
 BUILT_IN = Side("built in", lambda setup: Commands(_sidecar(setup)))
@@ -130,5 +151,12 @@ SIDECAR_ALONE = Side(
     lambda setup: _with_store(setup, programs.NULL_STORE, setup.store_address),
     keeps_graph=False,
 )
+
+NEO4J_STORE = Side("Neo4j store", _ready_store)
+GENERAL_CYPHER = _database_baseline("general Cypher in batches", "general")
+SINGLE_CYPHER = _database_baseline("one delta a transaction", "single")
+TAILORED_CYPHER = _database_baseline("Cypher for this workload", "tailored")
+POSTGRES_STORE = Side("PostgreSQL store", _ready_store)
+JDBC = _database_baseline("JDBC batch upserts", "jdbc")
 
 SDKS = {"python": _sdk("python"), "go": _sdk("go"), "scala": _sdk("scala", baseline=JAVA)}

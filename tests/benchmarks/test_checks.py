@@ -7,10 +7,11 @@ from pathlib import Path
 import pytest
 
 from benchmarks import programs
+from benchmarks.contention import Comparison
 from benchmarks.latency import Latency, parse_latencies
 from benchmarks.measure import Result, check_same_graph
 from benchmarks.programs import BenchmarkError
-from benchmarks.report import judge, judge_latency
+from benchmarks.report import judge, judge_contention, judge_latency
 from benchmarks.rows import ROWS, Targets, select
 from benchmarks.sides import Commands
 from benchmarks.timing import Timing, time_run
@@ -90,6 +91,12 @@ def test_latency_is_judged_at_p99(slow_deltas: int, met: bool) -> None:
     assert judge_latency(ours, Latency([[500] * 1000]), margin_ms=1)[2] is met
 
 
+@pytest.mark.parametrize(("seconds", "met"), [(1.9, True), (2.1, False)])
+def test_growth_is_judged_by_the_median_run(seconds: float, met: bool) -> None:
+    growth = Comparison("last", "first", limit=2, runs=[(9, 1), (seconds, 1), (1, 1)])
+    assert judge_contention(growth)[2] is met
+
+
 def test_the_warm_up_is_dropped_and_a_lost_delta_fails_the_run() -> None:
     assert parse_latencies("900 800 3 4", warm_up=2, measured=2) == [3, 4]
     with pytest.raises(BenchmarkError, match="3 deltas of 4"):
@@ -97,6 +104,6 @@ def test_the_warm_up_is_dropped_and_a_lost_delta_fails_the_run() -> None:
 
 
 def test_rows_are_chosen_by_group_or_name() -> None:
-    assert select(["core", "sdks"]) == list(ROWS.values())
+    assert select(["core", "sdks", "databases"]) == list(ROWS.values())
     names = ["go", "built-in", "remote", "sidecar-alone"]
     assert select(["go", "core", "remote"]) == [ROWS[name] for name in names]

@@ -7,6 +7,8 @@ from benchmarks import programs
 from harness.topics import Topics
 
 USUAL_DELTAS = {"carts": 4_000_000, "hot": 4_000_000, "hubs": 4_000_000, "wide": 100_000}
+# A database gets this many times fewer.
+DATABASE_SHRINK = 10
 COMPRESSIONS = ["none", "lz4"]
 PARTITIONS = 8
 

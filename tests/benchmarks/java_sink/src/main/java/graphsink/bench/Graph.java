@@ -28,7 +28,6 @@ final class Graph {
   }
 
   private static <K> boolean keepNewer(Map<K, State> elements, K key, State state) {
-    return elements.merge(key, state, (old, next) -> next.version() > old.version() ? next : old)
-        == state;
+    return elements.merge(key, state, State::newer) == state;
   }
 }

@@ -2,16 +2,8 @@ package graphsink.bench;
 
 import java.io.File;
 import java.io.IOException;
-import java.time.Duration;
-import java.util.List;
-import java.util.Map;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.LongAdder;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.clients.consumer.KafkaConsumer;
-import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.serialization.ByteArrayDeserializer;
-import org.apache.kafka.common.serialization.StringDeserializer;
 
 /** The baseline: a sink inside a Java service, which reads a topic to its end into a Graph. */
 public final class Sink {
@@ -38,10 +30,7 @@ public final class Sink {
       System.err.println("usage: Sink BROKERS TOPIC [EXPORT_FILE] | --latency BROKERS TOPIC");
       System.exit(2);
     }
-    Thread.setDefaultUncaughtExceptionHandler((_, error) -> {
-      error.printStackTrace();
-      System.exit(1);
-    });
+    TopicReader.exitOnFailure();
     if (latency) {
       new Sink(args[1], args[2], new Latencies()).follow();
       return;
@@ -73,49 +62,21 @@ public final class Sink {
         "done: " + applied + " applied, " + stale + " stale, " + passedOver + " passed over");
   }
 
-  private void read(int reader) {
-    try (var consumer = newConsumer()) {
-      List<TopicPartition> partitions =
-          consumer.partitionsFor(topic)
-              .stream()
-              .filter(partition -> partition.partition() % readers == reader)
-              .map(partition -> new TopicPartition(topic, partition.partition()))
-              .toList();
-      consumer.assign(partitions);
-      Map<TopicPartition, Long> ends = consumer.endOffsets(partitions);
-      while (partitions.stream().anyMatch(p -> consumer.position(p) < ends.get(p))) {
-        consumer.poll(Duration.ofMillis(100)).forEach(this::handle);
-      }
+  private void read(int number) {
+    try (var reader =
+             new TopicReader(brokers, topic, number, readers, this::apply, passedOver::increment)) {
+      reader.catchUp();
       finished.countDown(); // Before closing, which is not part of the time.
-      while (latencies != null && !partitions.isEmpty()) {
-        consumer.poll(Duration.ofMillis(100)).forEach(this::handle);
+      if (latencies != null) {
+        reader.follow();
       }
     }
   }
 
-  private KafkaConsumer<String, byte[]> newConsumer() {
-    Map<String, Object> config = Map.ofEntries(Map.entry("bootstrap.servers", brokers),
-        Map.entry("isolation.level", "read_committed"), Map.entry("auto.offset.reset", "earliest"),
-        Map.entry("enable.metrics.push", false), Map.entry("fetch.max.wait.ms", 25),
-        // The system's socket buffer grows as needed, where the default stays at 64 KB.
-        Map.entry("receive.buffer.bytes", -1));
-    return new KafkaConsumer<>(config, new StringDeserializer(), new ByteArrayDeserializer());
-  }
-
-  private void handle(ConsumerRecord<String, byte[]> record) {
-    if (record.value() == null || record.value().length == 0) {
-      passedOver.increment();
-      return;
-    }
-    try {
-      Delta delta = DeltaReader.read(record.key(), record.value());
-      (graph.apply(delta) ? applied : stale).increment();
-      if (latencies != null && delta instanceof Delta.Node node) {
-        latencies.record(node);
-      }
-    } catch (IOException | IllegalArgumentException e) {
-      throw new IllegalStateException(
-          "refused partition " + record.partition() + " offset " + record.offset(), e);
+  private void apply(Delta delta) {
+    (graph.apply(delta) ? applied : stale).increment();
+    if (latencies != null && delta instanceof Delta.Node node) {
+      latencies.record(node);
     }
   }
 }

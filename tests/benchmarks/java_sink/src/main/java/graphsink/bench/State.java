@@ -10,4 +10,9 @@ record State(long version, boolean deleted, List<String> labels, Map<String, Obj
   static State tombstone(long version) {
     return new State(version, true, List.of(), Map.of());
   }
+
+  /** On a tie the first stays. */
+  static State newer(State first, State second) {
+    return second.version > first.version ? second : first;
+  }
 }
