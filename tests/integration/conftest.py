@@ -3,6 +3,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from harness.database import DatabaseServer
 from harness.kafka import Kafka
 from harness.neo4j import Neo4j
 from harness.postgres import Postgres
@@ -29,6 +30,16 @@ def postgres() -> Iterator[Postgres]:
     """Tests share it, so each begins with reset() and leaves it running."""
     with Postgres() as server:
         yield server
+
+
+@pytest.fixture(params=["neo4j", "postgres"])
+def database(request: pytest.FixtureRequest) -> Iterator[DatabaseServer]:
+    """Each database that has a ready store, as new. The test may stop or freeze it."""
+    server: DatabaseServer = request.getfixturevalue(request.param)
+    server.reset()
+    yield server
+    server.thaw()
+    server.start()
 
 
 @pytest.fixture

@@ -1,0 +1,146 @@
+"""A database that has lost its graph is filled again."""
+
+import contextlib
+import itertools
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import psycopg
+import pytest
+from neo4j.exceptions import TransientError
+
+from integration.support.deltas import edge, history, node, nodes
+from integration.support.model import exported
+from integration.support.programs import graphsink
+from integration.support.ready_stores import sink, wait_for_graph
+from integration.support.waiting import wait_until
+
+# As an operator would type them.
+DELETIONS = {
+    "Neo4j": {
+        "elements and checkpoints": "MATCH (n) DETACH DELETE n",
+        "elements": "MATCH (n:Element) DETACH DELETE n",
+        "elements in bulk": """
+            MATCH (n:Element) CALL (n) { DETACH DELETE n } IN TRANSACTIONS OF 50 ROWS""",
+        "some": "MATCH (n:Person) DETACH DELETE n",
+    },
+    "PostgreSQL": {
+        "elements and checkpoints": """
+            TRUNCATE graphsink.nodes, graphsink.edges, graphsink.graphsink_checkpoints""",
+        "elements": "DELETE FROM graphsink.edges; DELETE FROM graphsink.nodes",
+        "elements in bulk": "TRUNCATE graphsink.nodes, graphsink.edges",
+        "some": """
+            DELETE FROM graphsink.edges WHERE type = 'OWNS';
+            DELETE FROM graphsink.nodes WHERE 'Person' = ANY(labels)""",
+    },
+}
+
+
+def delete(database, what):
+    def done():
+        # The database may choose the operator as a deadlock's victim.
+        with contextlib.suppress(TransientError, psycopg.errors.DeadlockDetected):
+            database.query(DELETIONS[database.name][what])
+            return True
+
+    wait_until(done, lambda: "the deletion is always aborted")
+
+
+@pytest.fixture
+def topic(new_topic):
+    topic = new_topic(4)
+    topic.publish(history(1000))
+    return topic
+
+
+def test_it_is_refilled_each_time_it_is_emptied_while_the_topic_is_idle(rig, topic, database):
+    sidecar = sink(rig, database, topic)
+    sidecar.caught_up(topic)
+    for what in ("elements and checkpoints", "elements", "elements in bulk", "elements"):
+        print("deleting", what)
+        delete(database, what)
+        wait_for_graph(sidecar, topic.expected())
+        sidecar.caught_up(topic)
+
+
+def test_it_is_refilled_when_its_schema_has_gone_too(rig, topic, database):
+    sidecar = sink(rig, database, topic)
+    sidecar.caught_up(topic)
+    database.reset()
+    wait_for_graph(sidecar, topic.expected())
+
+
+def test_elements_deleted_while_no_sidecar_runs_come_back(rig, topic, database):
+    assert sink(rig, database, topic, "--once").exit_status() == 0
+    delete(database, "elements")
+    topic.publish([node("new")])
+    sidecar = sink(rig, database, topic, "--once", "--export", "-")
+    assert sidecar.exit_status() == 0
+    assert exported(sidecar.output()) == topic.expected()
+
+
+def test_every_sink_of_an_emptied_database_refills_it(rig, new_topic, topic, database):
+    other = new_topic()
+    other.publish(nodes(100, "other"))
+    assert sink(rig, database, other, "--once").exit_status() == 0
+    sidecar = sink(rig, database, topic)
+    sidecar.caught_up(topic)
+    delete(database, "elements")
+    wait_for_graph(sidecar, topic.expected())
+    # It starts on a database that is no longer empty.
+    assert sink(rig, database, other, "--once").exit_status() == 0
+    assert sidecar.graph() == topic.expected() | other.expected()
+
+
+@pytest.mark.parametrize("what", ["elements and checkpoints", "elements"])
+def test_it_is_refilled_when_emptied_while_deltas_flow(rig, topic, database, what):
+    sidecar = sink(rig, database, topic)
+    sidecar.caught_up(topic)
+    enough = threading.Event()
+
+    def flow():
+        # Each round rewrites the old nodes, so that soon after the deletion most are there again.
+        for version in itertools.takewhile(lambda _: not enough.wait(0.02), itertools.count(1000)):
+            rewritten = [node(f"n{i}", version) for i in range(100)]
+            topic.publish([*rewritten, edge(f"new{version}", "n0", "NEW", f"new{version}")])
+
+    def wait_for_more():
+        before = sidecar.status().counts.applied
+        sidecar.wait_for(lambda status: status.counts.applied >= before + 300)
+
+    with ThreadPoolExecutor(1) as pool:
+        flowing = pool.submit(flow)
+        try:
+            wait_for_more()
+            delete(database, what)
+            wait_for_more()
+        finally:
+            enough.set()
+        flowing.result()
+    wait_for_graph(sidecar, topic.expected())
+
+
+def test_an_older_copy_is_brought_up_to_date(rig, new_topic, database):
+    topic, deltas = new_topic(4), nodes(1000)
+    topic.publish(deltas[:400])
+    assert sink(rig, database, topic, "--once").exit_status() == 0
+    database.back_up()
+    topic.publish(deltas[400:])
+    sidecar = sink(rig, database, topic)
+    assert sidecar.caught_up(topic).counts.applied == 600
+    database.restore()
+    wait_for_graph(sidecar, topic.expected())
+    counts = sidecar.caught_up(topic).counts
+    assert (counts.applied, counts.stale) == (1200, 0)
+
+
+def test_a_raised_version_restores_a_partial_deletion(rig, topic, database):
+    assert sink(rig, database, topic, "--once").exit_status() == 0
+    delete(database, "some")
+    # With no topic to read, this one only exports.
+    command = ["run", "--once", "--file", "-", "--listen", rig.address(), "--export", "-"]
+    left = exported(graphsink(*command, "--", database.store, env=database.variables()).stdout)
+    assert 0 < len(left) < len(topic.expected())
+    sidecar = sink(rig, database, topic, "--sink-version", 2)
+    sidecar.caught_up(topic)
+    assert sidecar.graph() == topic.expected()
