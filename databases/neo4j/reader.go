@@ -1,0 +1,158 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+
+	"graphsink.example/graphsink.git/client-stubs/go/graphsink"
+)
+
+// In these statements n is a node, and r is an edge from a to b. Whatever has no text as its id, or
+// is not among Elements, was left by another writer and is no part of the graph.
+const (
+	nodeShows = "n.id IS :: STRING NOT NULL AND ($deleted OR NOT coalesce(n._deleted = true, false))"
+	edgeShows = `a:Element AND b:Element AND all(x IN [r.id, a.id, b.id] WHERE x IS :: STRING NOT NULL)
+  AND ($deleted OR NOT true IN [x IN [r._deleted, a._deleted, b._deleted] WHERE x IS NOT NULL])`
+	nodeState = "[properties(n), labels(n)]"
+	edgeState = "[properties(r), type(r), a.id, b.id]"
+	withEnds  = " WITH *, startNode(r) AS a, endNode(r) AS b WHERE "
+
+	getNodes = "UNWIND $ids AS id MATCH (n:Element {id: id}) USING INDEX n:Element(id) WHERE " + nodeShows + " RETURN " + nodeState
+	getEdges = `
+UNWIND $pairs AS pair
+MATCH (a:Element {id: pair[0]}) USING INDEX a:Element(id)
+MATCH (b:Element {id: pair[1]}) USING INDEX b:Element(id)
+WITH a, b, pair[2] AS wanted SKIP 0
+MATCH (a)-[r%s]->(b) WHERE wanted[toStringOrNull(r.id)] AND ` + edgeShows + " RETURN " + edgeState
+	searchEdges = "MATCH ()-[r]->() WHERE $wanted[toStringOrNull(r.id)]" + withEnds + edgeShows + " RETURN " + edgeState
+	scanNodes   = "MATCH (n%s) WHERE n:Element AND " + nodeShows + " RETURN " + nodeState
+	scanEdges   = "MATCH ()-[r%s]->()" + withEnds + edgeShows + " RETURN " + edgeState
+	stepFrom    = "UNWIND $ids AS id MATCH (near:Element {id: id})%s(n) USING INDEX near:Element(id)" +
+		withEnds + edgeShows + " RETURN " + edgeState + ", " + nodeState
+)
+
+var arrows = map[graphsink.Direction]string{graphsink.Both: "-[r%s]-", graphsink.Out: "-[r%s]->", graphsink.In: "<-[r%s]-"}
+
+// Get implements [graphsink.Reader].
+func (s *store) Get(ctx context.Context, query graphsink.GetQuery) (graphsink.Elements, error) {
+	var found graphsink.Elements
+	ids := slices.DeleteFunc(slices.Clone(query.NodeIDs), func(id string) bool { return checkID("id", id) != nil })
+	if len(ids) > 0 {
+		for node, err := range read(ctx, s, getNodes, parameters{"ids": ids, "deleted": query.IncludeDeleted}, firstNode) {
+			if err != nil {
+				return found, err
+			}
+			found.Nodes = append(found.Nodes, node)
+		}
+	}
+	for cypher, with := range edgeLookups(query.Edges) {
+		with["deleted"] = query.IncludeDeleted
+		for edge, err := range read(ctx, s, cypher, with, firstEdge) {
+			if err != nil {
+				return found, err
+			}
+			found.Edges = append(found.Edges, edge)
+		}
+	}
+	return found, nil
+}
+
+// edgeLookups gives statements that walk each pair of nodes once for each type, and that search the
+// graph once for the keys that are only an id.
+func edgeLookups(keys []graphsink.EdgeKey) map[string]parameters {
+	idsAt := map[graphsink.EdgeKey]parameters{}
+	for _, key := range keys {
+		place := graphsink.EdgeKey{Type: key.Type, From: key.From, To: key.To}
+		if idsAt[place] == nil {
+			idsAt[place] = parameters{}
+		}
+		idsAt[place][key.ID] = true
+	}
+	lookups, pairs := map[string]parameters{}, map[string][]any{}
+	for place, ids := range idsAt {
+		if place == (graphsink.EdgeKey{}) {
+			lookups[searchEdges] = parameters{"wanted": ids}
+		} else if filter, ok := anyOf([]string{place.Type}); ok && checkID("from", place.From) == nil && checkID("to", place.To) == nil {
+			pairs[filter] = append(pairs[filter], []any{place.From, place.To, ids})
+		}
+	}
+	for filter := range pairs {
+		lookups[fmt.Sprintf(getEdges, filter)] = parameters{"pairs": pairs[filter]}
+	}
+	return lookups
+}
+
+// Neighbors implements [graphsink.Reader].
+func (s *store) Neighbors(ctx context.Context, query graphsink.NeighborsQuery) (graphsink.Neighborhood, error) {
+	start, err := s.Get(ctx, graphsink.GetQuery{NodeIDs: []string{query.NodeID}, IncludeDeleted: query.IncludeDeleted})
+	if err != nil {
+		return graphsink.Neighborhood{}, err
+	}
+	if len(start.Nodes) == 0 {
+		return graphsink.Neighborhood{}, fmt.Errorf("node %s is %w", excerpt(query.NodeID), graphsink.ErrNotFound)
+	}
+	filter, ok := anyOf(query.Types)
+	if !ok {
+		return graphsink.Neighborhood{}, nil
+	}
+	cypher := fmt.Sprintf(stepFrom, fmt.Sprintf(arrows[query.Direction], filter))
+	return graphsink.Walk(query, func(nodeIDs []string) iter.Seq2[graphsink.Hop, error] {
+		return read(ctx, s, cypher, parameters{"ids": nodeIDs, "deleted": query.IncludeDeleted}, hopFrom)
+	})
+}
+
+// Scan implements [graphsink.Reader].
+func (s *store) Scan(ctx context.Context, query graphsink.ScanQuery) iter.Seq2[graphsink.Element, error] {
+	with := parameters{"deleted": query.IncludeDeleted}
+	return func(yield func(graphsink.Element, error) bool) {
+		if filter, ok := anyOf(query.Labels, elementLabel); ok && query.WantsNodes() {
+			for node, err := range read(ctx, s, fmt.Sprintf(scanNodes, filter), with, firstNode) {
+				if !yield(node, err) || err != nil {
+					return
+				}
+			}
+		}
+		if filter, ok := anyOf(query.Types); ok && query.WantsEdges() {
+			for edge, err := range read(ctx, s, fmt.Sprintf(scanEdges, filter), with, firstEdge) {
+				if !yield(edge, err) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// anyOf writes a pattern's filter, which is empty for no names. It leaves out the hidden names and
+// those that no delta can have, and is false if that leaves none.
+func anyOf(names []string, hidden ...string) (string, bool) {
+	if len(names) == 0 {
+		return "", true
+	}
+	var usable []string
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		if text, ok := quoted(name); ok && !slices.Contains(hidden, name) {
+			usable = append(usable, text)
+		}
+	}
+	return ":" + strings.Join(usable, "|"), len(usable) > 0
+}
+
+// read streams a statement's rows. An error is the last thing that it gives.
+func read[T any](ctx context.Context, s *store, cypher string, with parameters, convert func(list) (T, error)) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		err := s.gate.pass(ctx)
+		if err == nil {
+			err = s.db.stream(ctx, cypher, with, func(row list) bool {
+				value, err := convert(row)
+				return yield(value, err) && err == nil
+			})
+		}
+		if err != nil {
+			var none T
+			yield(none, firstError(ctx.Err(), s.db.explain(err)))
+		}
+	}
+}

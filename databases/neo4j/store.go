@@ -1,0 +1,128 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"sync/atomic"
+
+	"graphsink.example/graphsink.git/client-stubs/go/graphsink"
+)
+
+// store is served with one Apply at a time.
+type store struct {
+	db      *database
+	gate    *gate
+	indexes *edgeIndexes
+	// While a batch is being written, the checkpoints from before it.
+	writingAfter atomic.Pointer[[]graphsink.Checkpoint]
+	lastProblem  atomic.Value // The text that was last logged.
+}
+
+func newStore(db *database) *store {
+	return &store{db: db, gate: newGate(db), indexes: newEdgeIndexes()}
+}
+
+// Apply implements [graphsink.Store].
+func (s *store) Apply(ctx context.Context, batch *graphsink.Batch) error {
+	rows, err := rowsOf(batch)
+	if err != nil {
+		return err
+	}
+	if err := s.gate.pass(ctx); err != nil {
+		return s.db.explain(err)
+	}
+	s.indexes.maintain(ctx, s.db)
+	defer s.writingAfter.Store(nil)
+	var behind error
+	err = s.inTurn(ctx, func(run runner, saved progress) error {
+		found, err := survey(run, saved, rows)
+		if err != nil {
+			return err
+		}
+		if behind = batch.Check(found.saved.checkpoints); behind != nil {
+			return found.saveLedger(run)
+		}
+		s.writingAfter.Store(&found.saved.checkpoints)
+		return s.write(run, found, batch, rows)
+	})
+	if err != nil {
+		return classify(err, rows)
+	}
+	return behind
+}
+
+func (s *store) write(run runner, found findings, batch *graphsink.Batch, rows *rows) error {
+	edges, err := lookUpEdges(run, rows.edges, found.nodes, s.indexes)
+	if err != nil {
+		return err
+	}
+	var c changes
+	c.addNodes(rows, found.nodes)
+	next := found.ledger.after(rows.nodeIDs, found.saved.nodes+c.elementsCreated)
+	c.addProgress(found.saved, next, batch.Checkpoints(found.saved.checkpoints))
+	c.addEdges(rows.edges, found.nodes, edges)
+	batch.ReportStale(c.stale)
+	return c.write(run)
+}
+
+// inTurn runs work in a transaction that holds the ledger's lock.
+func (s *store) inTurn(ctx context.Context, work func(runner, progress) error) error {
+	locked := func(run runner) error {
+		saved, err := lock(run)
+		if err != nil {
+			return err
+		}
+		return work(run, saved)
+	}
+	if err := s.db.transact(ctx, locked); !errors.Is(err, errNoLedger) {
+		return err
+	}
+	// The database is new or was emptied, perhaps of its constraint too.
+	s.gate.shut(errOpening)
+	if err := s.gate.pass(ctx); err != nil {
+		return err
+	}
+	if err := s.db.transact(ctx, createLedger); err != nil {
+		return err
+	}
+	return s.db.transact(ctx, locked)
+}
+
+// findings are what a writer knows at the start of its turn.
+type findings struct {
+	saved  progress     // With no checkpoints, if they were dropped.
+	ledger ledger       // As reviewed.
+	nodes  []storedNode // For each of the batch's nodeIDs.
+}
+
+// survey looks up the batch's nodes and the witnesses, and drops the checkpoints if the graph has
+// gone. A node that is both is looked up once, so a batch never re-creates a witness unnoticed.
+func survey(run runner, saved progress, rows *rows) (findings, error) {
+	ids := slices.Clip(rows.nodeIDs)
+	places := map[string]int{}
+	for _, id := range saved.ledger.witnesses {
+		place, named := rows.places[id]
+		if !named {
+			place, ids = len(ids), append(ids, id)
+		}
+		places[id] = place
+	}
+	nodes, err := lookUpNodes(run, ids, len(rows.nodes))
+	if err != nil {
+		return findings{}, err
+	}
+	next, wiped := saved.ledger.review(census{saved.nodes, saved.now, func(id string) bool { return nodes[places[id]].exists }})
+	if wiped && len(saved.checkpoints) > 0 {
+		slog.Warn("the graph was deleted from Neo4j; dropping its checkpoints, so that it is filled again")
+		err = saved.dropCheckpoints(run)
+	}
+	return findings{saved, next, nodes}, err
+}
+
+func (f findings) saveLedger(run runner) error {
+	var c changes
+	c.addProgress(f.saved, f.ledger, nil)
+	return c.write(run)
+}
