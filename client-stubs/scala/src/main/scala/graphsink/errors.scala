@@ -10,6 +10,12 @@ final class Rejected(reason: String, cause: Throwable = null)
 final class Conflict(reason: String = "conflict", cause: Throwable = null)
     extends RuntimeException(reason, cause)
 
+/** The store's database is away. Only `reason` is reported, and no stack trace is logged. The
+  * sidecar takes it as an outage if the store is then not serving.
+  */
+final class Unavailable(reason: String, cause: Throwable = null)
+    extends RuntimeException(reason, cause)
+
 /** The store lacks what comes before the batch. [[Batch.check]] throws it; let it pass, and the
   * sidecar reads again from the store's checkpoints.
   */

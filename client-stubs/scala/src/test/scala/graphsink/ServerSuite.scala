@@ -39,6 +39,7 @@ class ServerSuite extends Fixtures:
     val cases = Seq(
       (Rejected("too long"), Code.INVALID_ARGUMENT, "too long"),
       (Conflict("deadlock"), Code.ABORTED, "deadlock"),
+      (Unavailable("down"), Code.UNAVAILABLE, "down"),
       (Behind("wiped"), Code.FAILED_PRECONDITION, "wiped"),
       (IllegalArgumentException("bug"), Code.INTERNAL, "java.lang.IllegalArgumentException: bug"),
       (StackOverflowError("deep"), Code.INTERNAL, "java.lang.StackOverflowError: deep"),

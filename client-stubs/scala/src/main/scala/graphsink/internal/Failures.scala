@@ -16,12 +16,15 @@ private[graphsink] object Failures:
       case _: Rejected => withReason(Grpc.INVALID_ARGUMENT)
       case _: Conflict => withReason(Grpc.ABORTED)
       case _: Behind => withReason(Grpc.FAILED_PRECONDITION)
+      case _: Unavailable => withReason(Grpc.UNAVAILABLE)
       case ended: EndCall => ended.status
       case _ =>
         System.getLogger("graphsink").log(System.Logger.Level.ERROR, "the store failed", error)
         Grpc.INTERNAL.withDescription(describe(error))
 
-  def describe(error: Throwable): String = cut(error.toString)
+  def describe(error: Throwable): String = error match
+    case _: Unavailable => cut(String.valueOf(error.getMessage))
+    case _ => cut(error.toString)
 
   def cut(text: String): String =
     val bytes = ByteBuffer.allocate(MostBytes)
