@@ -1,0 +1,48 @@
+package graphsink.postgres
+
+import java.io.IOException
+import java.nio.charset.StandardCharsets.UTF_8
+import java.nio.file.{Files, Path}
+
+/** The message names a variable, and never quotes a value that could be a secret. */
+private final class BadSetting(message: String) extends RuntimeException(message)
+
+/** The POSTGRES_ variables. Throws [[BadSetting]] unless they can be used. */
+private final class Settings(variables: Map[String, String]):
+  private val MostNameBytes = 63
+
+  val schema: String = setting("POSTGRES_SCHEMA")
+    .orElse(login().properties.get("currentSchema"))
+    .getOrElse("graphsink")
+
+  // The server would cut it short, and two graphs could then meet.
+  if schema.getBytes(UTF_8).length > MostNameBytes then
+    throw BadSetting(s"POSTGRES_SCHEMA is longer than $MostNameBytes bytes")
+  login(): Unit
+
+  /** Reads the files anew, since a secret may have been rotated. */
+  def login(): Login =
+    val login = Login.parse(setting("POSTGRES_URL").getOrElse:
+      throw BadSetting(s"POSTGRES_URL is not set; it has the form ${Login.Form}"))
+    val user = setting("POSTGRES_USER").map("user" -> _)
+    val password = setting("POSTGRES_PASSWORD").map("password" -> _)
+    login.copy(properties = login.properties ++ user ++ password)
+
+  private def setting(name: String): Option[String] =
+    (variable(name), variable(s"${name}_FILE")) match
+      case (Some(_), Some(_)) => throw BadSetting(s"set $name or ${name}_FILE, not both")
+      case (_, Some(path)) => Some(read(s"${name}_FILE", path))
+      case (value, _) => value.map(withoutLineEnds)
+
+  private def variable(name: String): Option[String] = variables.get(name).filter(_.nonEmpty)
+
+  private def read(name: String, path: String): String =
+    val text =
+      try withoutLineEnds(Files.readString(Path.of(path)).stripPrefix("\ufeff"))
+      catch
+        case error: IOException =>
+          throw BadSetting(s"cannot read $name as UTF-8 text: ${error.getClass.getSimpleName}")
+    if text.isEmpty then throw BadSetting(s"the file that $name names is empty")
+    text
+
+  private def withoutLineEnds(text: String): String = text.replaceAll("\\A[\r\n]+|[\r\n]+\\z", "")
