@@ -9,26 +9,26 @@ import (
 // One statement makes all of a batch's changes. Labels and types are parameters, so it is planned
 // once. Nothing is merged, since the lookups have shown what exists.
 //
-// A new edge names each end by its place in `ends`: the new nodes, and then $oldEnds. The counts
+// A new edge names each end by its place in `ends`: the new nodes, and then $in.oldEnds. The counts
 // show whether someone deleted an element after the lookups.
 const writeChanges = `
 CALL () {
-  UNWIND $relabels AS row MATCH (n) WHERE id(n) = row[0]
+  UNWIND $in.relabels AS row MATCH (n) WHERE id(n) = row[0]
   REMOVE n:$(row[1]) SET n:$(row[2])
 }
 CALL () {
-  UNWIND $nodeUpdates AS row MATCH (n) WHERE id(n) = row[0]
+  UNWIND $in.nodeUpdates AS row MATCH (n) WHERE id(n) = row[0]
   SET n = row[1] RETURN count(*) AS nodesUpdated
 }
 CALL () {
-  UNWIND $edgeUpdates AS row MATCH ()-[r]->() WHERE id(r) = row[0]
+  UNWIND $in.edgeUpdates AS row MATCH ()-[r]->() WHERE id(r) = row[0]
   SET r = row[1] RETURN count(*) AS edgesUpdated
 }
 CALL () {
-  CALL () { UNWIND $oldEnds AS ref MATCH (n) WHERE id(n) = ref RETURN collect(n) AS old }
-  CALL () { UNWIND $newNodes AS row CREATE (n:$(row[0])) SET n = row[1] RETURN collect(n) AS new }
-  WITH new + old AS ends WHERE size(old) = size($oldEnds)
-  UNWIND $newEdges AS row
+  CALL () { UNWIND $in.oldEnds AS ref MATCH (n) WHERE id(n) = ref RETURN collect(n) AS old }
+  CALL () { UNWIND $in.newNodes AS row CREATE (n:$(row[0])) SET n = row[1] RETURN collect(n) AS new }
+  WITH new + old AS ends WHERE size(old) = size($in.oldEnds)
+  UNWIND $in.newEdges AS row
   WITH ends[row[0]] AS a, ends[row[1]] AS b, row
   CREATE (a)-[r:$(row[2])]->(b) SET r = row[3] RETURN count(*) AS edgesCreated
 }
@@ -131,10 +131,10 @@ func (c *changes) write(run runner) error {
 	if expected+len(c.newNodes) == 0 {
 		return nil
 	}
-	written, err := run(writeChanges, parameters{
+	written, err := run(writeChanges, in(parameters{
 		"relabels": c.relabels, "nodeUpdates": c.nodeUpdates, "edgeUpdates": c.edgeUpdates,
 		"newNodes": c.newNodes, "newEdges": c.newEdges, "oldEnds": c.oldEnds,
-	})
+	}))
 	if err == nil && written[0].integer(0) != int64(expected) {
 		return errDeletedMeanwhile
 	}

@@ -21,6 +21,10 @@ const (
 
 type parameters = map[string]any
 
+// in puts parameters under $in. The server plans a statement again for each size class of each
+// parameter that is a list, but does not look inside a map.
+func in(with parameters) parameters { return parameters{"in": with} }
+
 // database runs Cypher. It never retries, because the sidecar does.
 type database struct {
 	driver     neo4j.DriverWithContext

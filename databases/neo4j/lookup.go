@@ -33,22 +33,22 @@ const shortWalk = 64
 const (
 	// Only a node row needs the version and the labels.
 	findNodes = `
-UNWIND range(0, size($ids) - 1) AS i
-MATCH (n:Element {id: $ids[i]}) USING INDEX n:Element(id)
-RETURN collect(CASE WHEN i < $rows THEN [i, id(n), COUNT { (n)--() }, n._version, labels(n)] ELSE [i, id(n), COUNT { (n)--() }] END)`
+UNWIND range(0, size($in.ids) - 1) AS i
+MATCH (n:Element {id: $in.ids[i]}) USING INDEX n:Element(id)
+RETURN collect(CASE WHEN i < $in.rows THEN [i, id(n), COUNT { (n)--() }, n._version, labels(n)] ELSE [i, id(n), COUNT { (n)--() }] END)`
 
 	edgeColumns = "[id(startNode(r)), id(endNode(r)), type(r), r.id, id(r), r._version]"
 
 	// The subtraction keeps the planner from starting at the far node.
 	walkFromQuietEnds = `
-UNWIND $walks AS walk
+UNWIND $in.walks AS walk
 MATCH (near) WHERE id(near) = walk[0]
 MATCH (near)-[r]-(far) WHERE id(far) - walk[1] = 0
 RETURN collect(` + edgeColumns + `)`
 
 	// With both ends known, the server walks from the one that has fewer edges of the type.
 	walkBetweenHubs = `
-UNWIND $walks AS walk
+UNWIND $in.walks AS walk
 MATCH (a) WHERE id(a) = walk[0]
 MATCH (b) WHERE id(b) = walk[1]
 WITH a, b, walk[2] AS wanted, COUNT { (a)-[:%[1]s]->() } AS leaving, COUNT { (b)<-[:%[1]s]-() } AS entering SKIP 0
@@ -56,8 +56,8 @@ OPTIONAL MATCH (a)-[r:%[1]s]->(b) WHERE wanted[toStringOrNull(r.id)]
 RETURN collect(CASE WHEN r IS NOT NULL THEN ` + edgeColumns + ` END), max(CASE WHEN leaving < entering THEN leaving ELSE entering END)`
 
 	seekByID = `
-UNWIND $ids AS id
-CALL (id) { MATCH ()-[r:%[1]s {id: id}]->() USING INDEX r:%[1]s(id) RETURN r LIMIT $most }
+UNWIND $in.ids AS id
+CALL (id) { MATCH ()-[r:%[1]s {id: id}]->() USING INDEX r:%[1]s(id) RETURN r LIMIT %[2]d }
 RETURN collect(` + edgeColumns + `)`
 )
 
@@ -66,7 +66,7 @@ func lookUpNodes(run runner, ids []string, rows int) ([]storedNode, error) {
 	if len(ids) == 0 {
 		return nil, nil
 	}
-	found, err := run(findNodes, parameters{"ids": ids, "rows": rows})
+	found, err := run(findNodes, in(parameters{"ids": ids, "rows": rows}))
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +109,7 @@ func lookUpEdges(run runner, edges []edgeRow, nodes []storedNode, indexes *edgeI
 	}
 	stored := storedEdges{}
 	if len(walks) > 0 {
-		found, err := run(walkFromQuietEnds, parameters{"walks": walks})
+		found, err := run(walkFromQuietEnds, in(parameters{"walks": walks}))
 		if err != nil {
 			return nil, err
 		}
@@ -142,7 +142,7 @@ func (s storedEdges) addBetweenHubs(run runner, edgeType string, wanted []edgeId
 		}
 		idsBetween[edge.ends][edge.id] = true
 	}
-	found, err := run(fmt.Sprintf(walkBetweenHubs, name), parameters{"walks": walks})
+	found, err := run(fmt.Sprintf(walkBetweenHubs, name), in(parameters{"walks": walks}))
 	if err != nil {
 		return err
 	}
@@ -158,7 +158,7 @@ func (s storedEdges) seek(run runner, quotedType string, wanted []edgeIdentity) 
 		ids[i] = edge.id
 	}
 	slices.Sort(ids)
-	found, err := run(fmt.Sprintf(seekByID, quotedType), parameters{"ids": slices.Compact(ids), "most": shortWalk})
+	found, err := run(fmt.Sprintf(seekByID, quotedType, shortWalk), in(parameters{"ids": slices.Compact(ids)}))
 	if err != nil {
 		return nil, err
 	}

@@ -24,8 +24,8 @@ CALL () {
 RETURN ` + ledgerColumns + `, id(l), checkpoints, nodes, timestamp()`
 
 const (
-	// Removing a property that is not there takes the lock and leaves nothing to commit.
-	lockProgress = "MATCH (l:GraphsinkLedger) REMOVE l.lock WITH l ORDER BY id(l) LIMIT 1" + progressColumns
+	// Setting a property to itself takes the lock and leaves nothing to commit.
+	lockProgress = "MATCH (l:GraphsinkLedger) SET l.format = l.format WITH l ORDER BY id(l) LIMIT 1" + progressColumns
 	peekProgress = "OPTIONAL MATCH (l:GraphsinkLedger) WITH l ORDER BY id(l) LIMIT 1" + progressColumns + `,
   COLLECT { UNWIND l.witnesses AS witness MATCH (n:Element {id: witness}) USING INDEX n:Element(id) RETURN witness }`
 )
