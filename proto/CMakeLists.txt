@@ -1,5 +1,5 @@
 add_library(graphsink_proto STATIC graphsink/v1/store.proto graphsink/v1/reader.proto
-                                   graphsink/v1/sink.proto)
+                                   graphsink/v1/consumer.proto graphsink/v1/sink.proto)
 target_link_libraries(graphsink_proto PUBLIC gRPC::grpc++ protobuf::libprotobuf)
 target_include_directories(graphsink_proto SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 
