@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
@@ -69,5 +70,9 @@ func (db *database) explain(err error) error {
 	case isTimeout(err):
 		return fmt.Errorf("no answer in time from Neo4j at %s", db.host)
 	}
-	return fmt.Errorf("cannot use Neo4j at %s: %s", db.host, strings.Join(strings.Fields(err.Error()), " "))
+	line := strings.Join(strings.Fields(localAddress.ReplaceAllString(err.Error(), "")), " ")
+	return fmt.Errorf("cannot use Neo4j at %s: %s", db.host, line)
 }
+
+// A socket's error gives its own end, whose port differs each time.
+var localAddress = regexp.MustCompile(`\S+:\d+->`)

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 	"unicode/utf16"
@@ -10,7 +9,8 @@ import (
 const (
 	// The longest key of an index. It holds for edges too, since their ids may come to be indexed.
 	mostIDBytes = 8164
-	// Of a label, type or property name, in UTF-16 code units.
+	// Of a label, type or property name, in UTF-16 code units. 5.26 takes more, but its successors
+	// do not.
 	mostNameLength = 16383
 	// Of one element's labels, and of its properties. Each new name costs the server a transaction,
 	// and it searches an element's properties one by one, so many more would stall every writer.
@@ -27,11 +27,11 @@ func checkID(field, id string) error {
 func checkName(kind, name string) error {
 	switch {
 	case name == "":
-		return errors.New("Neo4j cannot hold an empty " + kind)
+		return fmt.Errorf("it has an empty %s, which Neo4j cannot hold", kind)
 	case strings.IndexByte(name, 0) >= 0:
 		return fmt.Errorf("the %s %s has a NUL, which Neo4j cannot hold in a name", kind, excerpt(name))
 	case len(name) > mostNameLength && len(utf16.Encode([]rune(name))) > mostNameLength:
-		return fmt.Errorf("the %s %s is too long: Neo4j holds %d characters at most", kind, excerpt(name), mostNameLength)
+		return fmt.Errorf("the %s %s is too long: the most is %d characters", kind, excerpt(name), mostNameLength)
 	}
 	return nil
 }

@@ -23,10 +23,10 @@ Writes graph deltas to Neo4j 5.26 or later. It takes no arguments, only variable
 Each of the first four can be read from a file, named by NEO4J_PASSWORD_FILE and so on.
 `
 
-// Large batches share the cost of a commit. These keep one within a small server's heap.
+// Large batches share the cost of a commit and merge more updates. These fit a heap of 512 MB.
 const (
-	batchRows  = 20_000
-	batchBytes = 4 << 20
+	batchRows  = 50_000
+	batchBytes = 8 << 20
 )
 
 func main() {

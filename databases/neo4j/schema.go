@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"time"
 
+	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
+
 	"graphsink.example/graphsink.git/client-stubs/go/graphsink"
 )
 
@@ -34,6 +36,7 @@ WHERE entityType = 'NODE' AND labelsOrTypes = ['Element'] AND properties = ['id'
 
 var (
 	errNoConstraint = errors.New("refusing to open without the uniqueness constraint element_id on :Element(id)")
+	errTooOld       = errors.New("this store needs Neo4j 5.26 or later")
 	identifier      = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 )
 
@@ -58,6 +61,9 @@ func setUp(ctx context.Context, db *database) error {
 	greeting, cancel := context.WithTimeout(ctx, greetingTimeout)
 	defer cancel()
 	server, err := db.driver.GetServerInfo(greeting)
+	if neo4j.IsUsageError(err) { // The driver's settings need a protocol that the server lacks.
+		return fmt.Errorf("the server is too old, and %w (%w)", errTooOld, err)
+	}
 	if err != nil {
 		return err
 	}
@@ -96,7 +102,7 @@ func checkConstraint(run runner) error {
 func checkVersion(agent string) error {
 	var major, minor int
 	if _, err := fmt.Sscanf(agent, "Neo4j/%d.%d", &major, &minor); err != nil || major < 5 || major == 5 && minor < 26 {
-		return fmt.Errorf("the server is %q, and this store needs Neo4j 5.26 or later", agent)
+		return fmt.Errorf("the server is %q, and %w", agent, errTooOld)
 	}
 	return nil
 }

@@ -54,6 +54,7 @@ func (s *store) Apply(ctx context.Context, batch *graphsink.Batch) error {
 }
 
 func (s *store) write(run runner, found findings, batch *graphsink.Batch, rows *rows) error {
+	run = found.saved.plannedForSize(run)
 	edges, err := lookUpEdges(run, rows.edges, found.nodes, s.indexes)
 	if err != nil {
 		return err
@@ -124,5 +125,5 @@ func survey(run runner, saved progress, rows *rows) (findings, error) {
 func (f findings) saveLedger(run runner) error {
 	var c changes
 	c.addProgress(f.saved, f.ledger, nil)
-	return c.write(run)
+	return c.write(f.saved.plannedForSize(run))
 }
