@@ -47,8 +47,12 @@ func (g *gate) pass(ctx context.Context) error {
 func (g *gate) shut(problem error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.problem == nil {
-		g.problem = problem
+	if g.problem != nil {
+		return
+	}
+	g.problem = problem
+	if isRefusedLogin(problem) {
+		g.retryAt = time.Now().Add(firstPause)
 	}
 }
 

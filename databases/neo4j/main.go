@@ -23,7 +23,8 @@ Writes graph deltas to Neo4j 5.26 or later. It takes no arguments, only variable
 Each of the first four can be read from a file, named by NEO4J_PASSWORD_FILE and so on.
 `
 
-// Large batches share the cost of a commit and merge more updates. These fit a heap of 512 MB.
+// Large batches share the cost of a commit and merge more updates. A full one of small elements
+// takes about 160 MB of the server's heap.
 const (
 	batchRows  = 50_000
 	batchBytes = 8 << 20

@@ -27,19 +27,20 @@ func (s *store) Status(ctx context.Context) (graphsink.Status, error) {
 	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
 	defer cancel()
 	if err := s.gate.pass(ctx); err != nil {
-		return graphsink.Status{}, s.outage(err)
+		return graphsink.Status{}, s.outage(ctx, err)
 	}
 	err := checkConstraint(s.db.alone(ctx))
-	if errors.Is(err, errNoConstraint) {
-		s.gate.shut(errOpening)
+	// The set-up can put these right at once: it makes the constraint, and reads rotated files.
+	if errors.Is(err, errNoConstraint) || isRefusedLogin(err) {
+		s.gate.shut(err)
 		err = s.gate.pass(ctx)
 	}
 	if err != nil {
-		return graphsink.Status{}, s.outage(err)
+		return graphsink.Status{}, s.outage(ctx, err)
 	}
 	counts, err := s.db.alone(ctx)(countElements, nil)
 	if err != nil {
-		return graphsink.Status{}, s.outage(err)
+		return graphsink.Status{}, s.outage(ctx, err)
 	}
 	return graphsink.Status{Serving: true, Counts: &graphsink.Counts{Nodes: counts[0].integer(0), Edges: counts[0].integer(1)}}, nil
 }
@@ -50,7 +51,7 @@ func (s *store) Checkpoints(ctx context.Context) ([]graphsink.Checkpoint, error)
 	defer cancel()
 	seen, witnesses, err := peek(s.db.alone(ctx))
 	if err != nil {
-		return nil, s.outage(err)
+		return nil, s.outage(ctx, err)
 	}
 	s.lastProblem.Store("")
 	// A commit shows piece by piece, so its checkpoints could be seen before its rows.
@@ -67,7 +68,7 @@ func (s *store) Checkpoints(ctx context.Context) ([]graphsink.Checkpoint, error)
 		return seen.checkpoints, nil
 	}
 	if err != nil {
-		return nil, s.outage(err)
+		return nil, s.outage(ctx, err)
 	}
 	return settled, nil
 }
@@ -88,7 +89,10 @@ func (s *store) settle(ctx context.Context) (checkpoints []graphsink.Checkpoint,
 }
 
 // outage shuts the gate, and logs the reason if it is news.
-func (s *store) outage(err error) error {
+func (s *store) outage(ctx context.Context, err error) error {
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return ctx.Err() // The caller left, which says nothing of the database.
+	}
 	s.gate.shut(err)
 	err = s.db.explain(err)
 	if s.lastProblem.Swap(err.Error()) != err.Error() {
