@@ -10,15 +10,21 @@ endfunction()
 graphsink_folder(delta simdjson::simdjson absl::flat_hash_map absl::flat_hash_set absl::hash
                  absl::statusor absl::strings)
 graphsink_folder(core graphsink_delta absl::check)
-graphsink_folder(pipeline graphsink_core Threads::Threads)
+graphsink_folder(pipeline graphsink_core Threads::Threads absl::time)
 graphsink_folder(kafka graphsink_core PkgConfig::rdkafka absl::log)
 graphsink_folder(rpc graphsink_core graphsink_proto gRPC::grpc++_reflection)
 protobuf_generate(TARGET graphsink_rpc PROTOS rpc/health.proto)
+protobuf_generate(
+  TARGET graphsink_rpc
+  PROTOS rpc/health.proto
+  LANGUAGE grpc
+  GENERATE_EXTENSIONS .grpc.pb.h .grpc.pb.cc
+  PLUGIN "protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin>")
 target_include_directories(graphsink_rpc SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-graphsink_folder(decoders graphsink_pipeline)
+graphsink_folder(decoders graphsink_pipeline graphsink_rpc)
 graphsink_folder(sources graphsink_pipeline graphsink_kafka PkgConfig::xxhash absl::time)
-graphsink_folder(stores graphsink_pipeline graphsink_rpc absl::node_hash_set)
-graphsink_folder(service graphsink_pipeline graphsink_rpc)
+graphsink_folder(stores graphsink_pipeline graphsink_kafka graphsink_rpc absl::node_hash_set)
+graphsink_folder(service graphsink_sources graphsink_rpc httplib::httplib prometheus-cpp::core)
 graphsink_folder(tools graphsink_decoders graphsink_sources graphsink_rpc)
 graphsink_folder(conformance graphsink_stores)
 graphsink_folder(cli graphsink_service graphsink_conformance graphsink_tools CLI11::CLI11
@@ -33,5 +39,6 @@ target_compile_options(graphsink_delta PRIVATE $<$<CONFIG:Release>:-O3>)
 # Full optimisation of these only slows the build. With none, the linker would give the hot path
 # their copies of the standard library's templates.
 target_compile_options(graphsink_conformance PRIVATE -O1)
+set_source_files_properties(service/http_server.cc PROPERTIES COMPILE_OPTIONS -O1)
 target_compile_options(graphsink_cli PRIVATE -O1)
 target_compile_options(graphsink PRIVATE -O1)

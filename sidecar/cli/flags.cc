@@ -38,6 +38,13 @@ CLI::Option* AddAddress(CLI::App& app, const std::string& flag, rpc::Address& ad
   return app.add_option_function<std::string>(flag, set, help)->type_name("ADDRESS");
 }
 
+void AddSidecarAddress(CLI::App& app, rpc::Address& address) {
+  address = ParseAddress("--address", kDefaultSinkAddress);
+  AddAddress(app, "--address", address, "The sidecar's --listen address")
+      ->envname("GRAPHSINK_ADDRESS")
+      ->default_str(kDefaultSinkAddress);
+}
+
 CLI::Option* AddDuration(CLI::App& app, const std::string& flag,
                          const std::function<void(Duration)>& set, const std::string& help,
                          Duration least) {

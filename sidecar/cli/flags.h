@@ -18,6 +18,9 @@ rpc::Address ParseAddress(const std::string& flag, const std::string& text);
 CLI::Option* AddAddress(CLI::App& app, const std::string& flag, rpc::Address& address,
                         const std::string& help);
 
+// Adds --address, for a command that talks to a sidecar.
+void AddSidecarAddress(CLI::App& app, rpc::Address& address);
+
 // Takes "500ms", "2m" and the like, and a bare number as seconds.
 CLI::Option* AddDuration(CLI::App& app, const std::string& flag,
                          const std::function<void(Duration)>& set, const std::string& help,

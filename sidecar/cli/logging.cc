@@ -1,7 +1,9 @@
 #include "cli/logging.h"
 
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
+#include <iostream>
 
 #include "absl/log/globals.h"
 #include "absl/log/initialize.h"
@@ -11,9 +13,13 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "delta/delta_json.h"
+#include "delta/printable.h"
 
 namespace graphsink::cli {
 namespace {
+
+std::atomic<bool> as_json = false;
 
 class StderrSink final : public absl::LogSink {
  public:
@@ -21,10 +27,17 @@ class StderrSink final : public absl::LogSink {
     // gRPC logs here too, and says at length what we say in one line.
     const bool ours = absl::StrContains(entry.source_filename(), "sidecar/");
     if (!ours && !show_libraries_ && entry.log_severity() != absl::LogSeverity::kFatal) return;
-    const std::string line = absl::StrCat(
-        absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ ", entry.timestamp(), absl::UTCTimeZone()),
-        absl::AsciiStrToLower(absl::LogSeverityName(entry.log_severity())), " ",
-        entry.text_message_with_newline(), entry.stacktrace());
+    const std::string time =
+        absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", entry.timestamp(), absl::UTCTimeZone());
+    const std::string level = absl::AsciiStrToLower(absl::LogSeverityName(entry.log_severity()));
+    const std::string line =
+        as_json ? absl::StrCat(
+                      R"({"time":")", time, R"(","level":")", level, R"(","message":)",
+                      JsonString(Printable(absl::StrCat(entry.text_message(), entry.stacktrace()),
+                                           std::string::npos)),
+                      "}\n")
+                : absl::StrCat(time, " ", level, " ", entry.text_message_with_newline(),
+                               entry.stacktrace());
     std::ignore = std::fwrite(line.data(), 1, line.size(), stderr);
   }
 
@@ -40,6 +53,17 @@ void StartLogging() {
   absl::InitializeLog();
   absl::SetStderrThreshold(absl::LogSeverityAtLeast::kInfinity);
   absl::AddLogSink(kSink);
+}
+
+void LogAsJson() { as_json = true; }
+
+void PrintFailure(std::string_view message) {
+  const std::string text = Printable(message, std::string::npos);
+  if (as_json) {
+    LOG(ERROR) << text;
+  } else {
+    std::cerr << "graphsink: " << text << '\n';
+  }
 }
 
 void Log(const Notice& notice) {

@@ -26,10 +26,15 @@ struct Command {
   bool starts_a_store = false;
 };
 
-constexpr std::array<Command, 10> kCommands = {{
+constexpr auto kCommands = std::to_array<Command>({
     {"run", "Keep a store in step with Kafka topics or a file", RunCommand, true},
     {"serve-store", "Serve the in-memory store to a sidecar", ServeStoreCommand},
     {"status", "Show how far behind a sidecar is, and what it is failing on", StatusCommand},
+    {"wait", "Wait until a record, an element or everything so far is applied", WaitCommand},
+    {"tail", "Print what a sidecar applies and refuses, as it happens", TailCommand},
+    {"skip", "Pass the record that a partition is held on", SkipCommand},
+    {"pause", "Make a sidecar send its store nothing", PauseCommand},
+    {"resume", "End a pause", ResumeCommand},
     {"get", "Print elements by id", GetCommand},
     {"neighbors", "Print the nodes and edges around a node", NeighborsCommand},
     {"export", "Print the whole store as JSON Lines", ExportCommand},
@@ -37,10 +42,10 @@ constexpr std::array<Command, 10> kCommands = {{
     {"publish", "Write a file of deltas to a topic", PublishCommand},
     {"topic declare", "Create a topic compacted, or make it compacted", TopicDeclareCommand},
     {"conformance", "Test a store against the protocol", ConformanceCommand, true},
-}};
+});
 
 int Fail(int code, std::string_view message) {
-  std::cerr << "graphsink: " << Printable(message, std::string::npos) << '\n';
+  PrintFailure(message);
   return code;
 }
 

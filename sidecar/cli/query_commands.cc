@@ -29,10 +29,7 @@ struct Flags {
 template <typename Query>
 std::shared_ptr<Flags<Query>> NewFlags(CLI::App& app) {
   auto flags = std::make_shared<Flags<Query>>();
-  flags->address = ParseAddress("--address", kDefaultSinkAddress);
-  AddAddress(app, "--address", flags->address, "The sidecar's --listen address")
-      ->envname("GRAPHSINK_ADDRESS")
-      ->default_str(kDefaultSinkAddress);
+  AddSidecarAddress(app, flags->address);
   return flags;
 }
 

@@ -12,19 +12,28 @@
 namespace graphsink::cli {
 
 struct RunOptions {
-  // The source is the file if there is one, and otherwise the topics.
+  // The source is the file if there is one, and otherwise the topics if there are any.
   std::string file;
   TopicOptions topics;
 
-  // With neither, the store is the built-in one.
+  // With no consumer, records are deltas.
+  std::optional<rpc::Address> consumer;
+  bool command_is_consumer = false;
+
+  // With none of these, and no command that is the store, the store is the built-in one.
   std::optional<rpc::Address> store;
-  std::vector<std::string> store_command;
+  std::string store_topic;
   Duration store_timeout = std::chrono::seconds(30);
+
+  // What follows `--`.
+  std::vector<std::string> command;
+  std::string dead_letter_topic;
 
   PipelineOptions pipeline;
   rpc::Address listen;
   // Whether to run on if the address cannot be had.
   bool listen_optional = false;
+  std::optional<rpc::Address> http;
   std::string export_path;
 };
 

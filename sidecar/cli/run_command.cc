@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <memory>
 #include <random>
 
@@ -7,6 +8,7 @@
 #include "cli/commands.h"
 #include "cli/config.h"
 #include "cli/flags.h"
+#include "cli/logging.h"
 #include "cli/run.h"
 #include "delta/delta_parser.h"
 #include "delta/printable.h"
@@ -17,6 +19,7 @@ namespace {
 struct RunFlags {
   RunOptions options;
   std::string config;
+  int dead_letter_limit = 100;
 };
 
 std::string CheckName(const std::string& name) {
@@ -27,12 +30,22 @@ std::string CheckName(const std::string& name) {
 void AddSourceFlags(CLI::App& app, RunOptions& options) {
   app.option_defaults()->group("Source");
   AddKafka(app, options.topics.kafka);
-  app.add_option("--topic", options.topics.topics, "A topic of graph deltas; may repeat")
+  app.add_option("--topic", options.topics.topics, "A topic to read; may repeat")
       ->type_name("NAME")
       ->delimiter(',')
       ->allow_extra_args(false);
   app.add_option("--file", options.file, "A JSON Lines file in place of Kafka; - is stdin")
       ->type_name("PATH");
+  app.add_flag("--push", options.pipeline.sink.push,
+               "Also take records from Sink.Ingest and POST /v1/records");
+  const auto set_consumer = [&options](const std::string& text) {
+    options.command_is_consumer = text == "command";
+    if (!options.command_is_consumer) options.consumer = ParseAddress("--consumer", text);
+  };
+  app.add_option_function<std::string>(
+         "--consumer", set_consumer,
+         "What turns records into elements: unix:PATH, HOST:PORT, or `command` for COMMAND")
+      ->type_name("ADDRESS");
   app.add_option("--group", options.topics.group,
                  "The consumer group. A shared store's is the sink's name by default, and a "
                  "private store has none")
@@ -49,10 +62,16 @@ void AddStoreFlags(CLI::App& app, RunOptions& options) {
   SinkSettings& sink = options.pipeline.sink;
   app.option_defaults()->group("Store");
   const auto set_store = [&options](const std::string& text) {
-    if (text != "memory") options.store = ParseAddress("--store", text);
+    // With a number after it, "topic" is a host.
+    if (text.starts_with("topic:") && !rpc::Address::Parse(text).ok()) {
+      options.store_topic = text.substr(text.find(':') + 1);
+      if (options.store_topic.empty()) throw CLI::ValidationError("--store", "give topic:NAME");
+    } else if (text != "memory") {
+      options.store = ParseAddress("--store", text);
+    }
   };
   app.add_option_function<std::string>("--store", set_store,
-                                       "memory (the default), unix:PATH or HOST:PORT")
+                                       "memory (the default), unix:PATH, HOST:PORT or topic:NAME")
       ->type_name("ADDRESS");
   app.add_option("--name", sink.name, "The sink's name, which the store's checkpoints are under")
       ->type_name("NAME")
@@ -78,7 +97,32 @@ void AddStoreFlags(CLI::App& app, RunOptions& options) {
       "How long a batch waits to fill up [0s]", Duration::zero());
   AddDuration(
       app, "--store-timeout", [&options](Duration limit) { options.store_timeout = limit; },
-      "How long one ApplyDelta may take [30s]");
+      "How long one call to the store or the consumer may take [30s]");
+}
+
+void AddBadRecordFlags(CLI::App& app, RunFlags& flags) {
+  app.option_defaults()->group("Bad records");
+  const auto add_skips = [&skips = flags.options.pipeline.sink.skips](
+                             const std::vector<std::string>& given) {
+    for (const std::string& text : given) {
+      const std::optional<RecordName> name = RecordName::Parse(absl::StripAsciiWhitespace(text));
+      if (!name)
+        throw CLI::ValidationError("--skip", Quoted(text) + " is not TOPIC:PARTITION:OFFSET");
+      skips.push_back(*name);
+    }
+  };
+  app.add_option_function<std::vector<std::string>>("--skip", add_skips,
+                                                    "A record to pass; may repeat")
+      ->type_name("TOPIC:PARTITION:OFFSET")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  app.add_option("--dead-letter-topic", flags.options.dead_letter_topic,
+                 "Set blamed records aside there, rather than hold their partitions")
+      ->type_name("NAME");
+  app.add_option("--dead-letter-limit", flags.dead_letter_limit,
+                 "Hold a partition after this many dead letters in a row")
+      ->check(UpTo(INT32_MAX))
+      ->capture_default_str();
 }
 
 void AddProcessFlags(CLI::App& app, RunFlags& flags) {
@@ -87,6 +131,18 @@ void AddProcessFlags(CLI::App& app, RunFlags& flags) {
   options.listen = ParseAddress("--listen", kDefaultSinkAddress);
   AddAddress(app, "--listen", options.listen, "Where to serve the status and queries")
       ->default_str(kDefaultSinkAddress);
+  const auto set_http = [&options](const std::string& text) {
+    options.http = ParseAddress("--http", text);
+    if (!options.http->socket_path.empty()) throw CLI::ValidationError("--http", "give HOST:PORT");
+  };
+  app.add_option_function<std::string>("--http", set_http,
+                                       "Where to serve probes, metrics and pushes")
+      ->type_name("HOST:PORT");
+  const auto set_log_format = [](const std::string& format) {
+    if (format == "json") LogAsJson();
+  };
+  app.add_option_function<std::string>("--log-format", set_log_format, "[text]")
+      ->check(CLI::IsMember({"text", "json"}));
   app.add_flag(
       "--once", options.pipeline.once,
       "Stop when all that was there at the start is applied (exit 0) or cannot be (exit 1)");
@@ -99,31 +155,69 @@ void AddProcessFlags(CLI::App& app, RunFlags& flags) {
       ->type_name("PATH");
 }
 
-absl::Status CheckSource(const RunOptions& options) {
-  const bool topics = !options.topics.topics.empty();
-  std::string_view mistake;
-  if (topics && !options.file.empty()) mistake = "give --topic or --file, not both";
-  if (topics && options.topics.kafka.brokers.empty()) mistake = "--topic needs --brokers HOST:PORT";
-  if (!topics && options.file.empty()) {
-    mistake = "nothing to read; give --brokers HOST:PORT --topic NAME, or --file PATH";
-  }
+// Empty if the flags fit together.
+std::string_view MistakeIn(const RunOptions& options) {
+  const std::vector<std::string>& topics = options.topics.topics;
+  const auto reads = [&](const std::string& topic) {
+    return std::ranges::count(topics, topic) > 0;
+  };
+  const bool brokers = !options.topics.kafka.brokers.empty();
+  const bool publishes = !options.store_topic.empty();
+  const bool dead_letters = !options.dead_letter_topic.empty();
+  const SinkSettings& sink = options.pipeline.sink;
   std::error_code absent;
-  if (std::filesystem::equivalent(options.file, options.export_path, absent)) {
-    mistake = "--export would write over --file; give another path";
-  }
-  return mistake.empty() ? absl::OkStatus() : absl::InvalidArgumentError(mistake);
+  const auto rules = std::to_array<std::pair<bool, std::string_view>>({
+      {!topics.empty() && !options.file.empty(), "give --topic or --file, not both"},
+      {!topics.empty() && !brokers, "--topic needs --brokers HOST:PORT"},
+      {topics.empty() && options.file.empty() && !sink.push,
+       "nothing to read; give --brokers HOST:PORT --topic NAME, or --file PATH, or --push"},
+      {std::filesystem::equivalent(options.file, options.export_path, absent),
+       "--export would write over --file; give another path"},
+      {sink.push && options.pipeline.once,
+       "--push has no end; in place of --once, give --idle-timeout"},
+      {options.command_is_consumer && options.command.empty(),
+       "--consumer command needs -- COMMAND"},
+      {publishes && !brokers, "--store topic:NAME needs --brokers HOST:PORT"},
+      {publishes && reads(options.store_topic), "--store names a topic that is read; give another"},
+      {publishes && !options.export_path.empty(), "--export needs a store that is not a topic"},
+      {publishes && !options.command.empty() && !options.command_is_consumer,
+       "the store is a topic, so COMMAND cannot be; if it is a consumer, add --consumer command"},
+      {dead_letters && topics.empty(), "--dead-letter-topic is for records of a --topic"},
+      {dead_letters &&
+           (reads(options.dead_letter_topic) || options.dead_letter_topic == options.store_topic),
+       "--dead-letter-topic names a topic that is read or published to; give another"},
+      {std::ranges::any_of(sink.skips,
+                           [&](const RecordName& skip) {
+                             return !reads(skip.partition.source) &&
+                                    skip.partition.source != options.file &&
+                                    !(skip.partition.source == "stdin" && options.file == "-");
+                           }),
+       "--skip names a topic that is not read"},
+  });
+  const auto* broken = std::ranges::find_if(rules, [](const auto& rule) { return rule.first; });
+  return broken == rules.end() ? "" : broken->second;
 }
 
 // What follows from the flags.
-void Derive(const CLI::App& app, RunOptions& options) {
+void Derive(const CLI::App& app, RunFlags& flags) {
+  RunOptions& options = flags.options;
   SinkSettings& sink = options.pipeline.sink;
   TopicOptions& topics = options.topics;
   for (std::string& topic : topics.topics) absl::StripAsciiWhitespace(&topic);
   std::ranges::sort(topics.topics);
   topics.topics.erase(std::ranges::unique(topics.topics).begin(), topics.topics.end());
-  topics.commit_if_private = !topics.group.empty();
-  if (topics.group.empty()) topics.group = sink.name;
-  if (sink.version > 1) absl::StrAppend(&topics.group, "-v", sink.version);
+  if (options.store_topic.empty()) {
+    topics.commit_if_private = !topics.group.empty();
+    if (topics.group.empty()) topics.group = sink.name;
+    if (sink.version > 1) absl::StrAppend(&topics.group, "-v", sink.version);
+  } else if (topics.group.empty()) {
+    // It has no version, so that an old and a new one never publish side by side.
+    topics.group = absl::StrCat(sink.name, "-to-", options.store_topic);
+  }
+  const bool consumer = options.consumer || options.command_is_consumer;
+  topics.deltas = !consumer;
+  topics.kafka.read_headers = consumer || !options.dead_letter_topic.empty();
+  if (!options.dead_letter_topic.empty()) sink.dead_letter_limit = flags.dead_letter_limit;
   topics.sink_version = sink.version;
   if (!sink.parallel) topics.readers = 1;
   sink.seed = std::random_device()();
@@ -138,6 +232,7 @@ Action RunCommand(CLI::App& app) {
   const auto flags = std::make_shared<RunFlags>();
   AddSourceFlags(app, flags->options);
   AddStoreFlags(app, flags->options);
+  AddBadRecordFlags(app, *flags);
   AddProcessFlags(app, *flags);
   app.usage("Usage: graphsink run [OPTIONS] [-- COMMAND...]");
   app.footer(
@@ -145,11 +240,12 @@ Action RunCommand(CLI::App& app) {
       "also a variable: --sink-version is GRAPHSINK_SINK_VERSION.");
 
   return [flags, &app](const StoreCommand& store_command) {
-    flags->options.store_command = store_command;
+    flags->options.command = store_command;
     FillFromVariables(app);
     if (!flags->config.empty()) FillFromFile(app, flags->config);
-    if (absl::Status status = CheckSource(flags->options); !status.ok()) return status;
-    Derive(app, flags->options);
+    Derive(app, *flags);
+    const std::string_view mistake = MistakeIn(flags->options);
+    if (!mistake.empty()) return absl::InvalidArgumentError(mistake);
     return RunSidecar(flags->options);
   };
 }

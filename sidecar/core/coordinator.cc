@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "absl/strings/str_cat.h"
+#include "core/saved_progress.h"
 #include "delta/printable.h"
 
 namespace graphsink {
@@ -28,9 +29,20 @@ BatchLimits LimitsFor(const SinkSettings& settings, const StoreReport& report) {
 }  // namespace
 
 Coordinator::Coordinator(SinkSettings settings)
-    : settings_(std::move(settings)), scheduler_(partitions_, settings_.seed) {}
+    : settings_(std::move(settings)), scheduler_(partitions_, settings_.seed) {
+  context_.dead_letter_limit = settings_.dead_letter_limit;
+  if (!settings_.push) return;
+  sources_[kPushes.source].state = {.name = kPushes.source,
+                                    .kind = SourceKind::kPush,
+                                    .id = kPushes.source,
+                                    .ends = {0},
+                                    .open_ended = true};
+  UpdatePartitions(sources_[kPushes.source].state, {});
+  UpdateOwnership();
+}
 
 void Coordinator::OnSurvey(const std::vector<SourceState>& sources, Instant now) {
+  surveyed_ = true;
   for (const SourceState& state : sources) {
     Source& source = sources_[state.name];
     SetProblem(source.problem, state.problem, absl::StrCat(Quoted(state.name), " can be read now"),
@@ -38,7 +50,7 @@ void Coordinator::OnSurvey(const std::vector<SourceState>& sources, Instant now)
     if (!state.problem.empty()) continue;
     for (const std::string& warning : state.warnings) {
       if (std::ranges::count(source.state.warnings, warning) > 0) continue;
-      context_.work.notices.push_back({.level = Notice::Level::kWarning, .text = warning});
+      context_.Note(Notice::Level::kWarning, warning);
     }
     source.state = state;
     UpdatePartitions(state, now);
@@ -49,22 +61,35 @@ void Coordinator::OnSurvey(const std::vector<SourceState>& sources, Instant now)
 
 void Coordinator::UpdatePartitions(const SourceState& source, Instant now) {
   for (auto entry = partitions_.begin(); entry != partitions_.end();) {
-    if (entry->first.source == source.name && entry->second.key().source_id != source.id) {
+    if (entry->first.source == source.name && entry->second.source_id() != source.id) {
       entry->second.SetOwned(false);
       entry = partitions_.erase(entry);
     } else {
       ++entry;
     }
   }
+  // Partitions that are added to a topic later were not there at the start.
+  const bool ready = partitions_.contains({.source = source.name}) && Ready();
   for (int32_t number = 0; number < std::ssize(source.ends); ++number) {
     const PartitionId id{.source = source.name, .number = number};
     const CheckpointKey key{.sink_name = settings_.name,
                             .sink_version = settings_.version,
-                            .source_id = source.id,
+                            .source_id = CheckpointSourceId(source),
                             .partition = number};
-    Partition& partition =
-        partitions_.try_emplace(id, id, source.kind, key, context_).first->second;
-    partition.SetEnd(source.ends[number], source.open_ended, now);
+    const auto [entry, added] = partitions_.try_emplace(
+        id, PartitionName{.id = id, .kind = source.kind, .source_id = source.id}, key, ready,
+        context_);
+    Partition& partition = entry->second;
+    partition.OnSurvey(source, now);
+    // Until this sidecar has joined the group, a hold there may be the word of one that is gone.
+    const auto held = source.held.find(number);
+    partition.SetHeldElsewhere(granted_ && held != source.held.end() ? std::optional(held->second)
+                                                                     : std::nullopt);
+    if (!added) continue;
+    for (const RecordName& skip : settings_.skips) {
+      const bool same_source = skip.topic_id.empty() || skip.topic_id == source.id;
+      if (skip.partition == id && same_source) partition.Skip(skip.offset);
+    }
   }
 }
 
@@ -77,7 +102,7 @@ void Coordinator::OnAssignment(std::set<PartitionId> granted, Instant now) {
 void Coordinator::UpdateOwnership() {
   for (auto& [id, partition] : partitions_) {
     const bool split = shared_.value_or(false) && partition.kind() == SourceKind::kTopic;
-    partition.SetOwned(!split || granted_.contains(id));
+    partition.SetOwned(!split || (granted_ && granted_->contains(id)));
   }
 }
 
@@ -86,6 +111,57 @@ void Coordinator::OnArrival(Arrival arrival, Instant now) {
   if (closed_ || entry == partitions_.end()) return;
   entry->second.Accept(std::move(arrival));
   entry->second.Settle(now);
+}
+
+void Coordinator::OnFindings(const Findings& findings, Instant now) {
+  const auto entry = partitions_.find(findings.partition);
+  if (closed_ || entry == partitions_.end()) return;
+  entry->second.OnFindings(findings);
+  entry->second.Settle(now);
+}
+
+void Coordinator::OnConsumerProblem(std::string problem, Instant now) {
+  SetProblem(consumer_problem_, std::move(problem), "the consumer is available", now);
+}
+
+void Coordinator::OnPush(std::shared_ptr<const Chunk> chunk, Instant now) {
+  OnArrival(
+      {.partition = kPushes, .epoch = partitions_.at(kPushes).epoch(), .chunk = std::move(chunk)},
+      now);
+}
+
+absl::StatusOr<std::pair<RecordName, Hold>> Coordinator::Skip(const PartitionId& id, int64_t offset,
+                                                              Instant now) {
+  const auto entry = partitions_.find(id);
+  if (entry == partitions_.end()) return absl::NotFoundError("the sidecar does not read it");
+  Partition& partition = entry->second;
+  const std::optional<Hold> hold = partition.hold();
+  std::string why_not;
+  if (!partition.owned()) {
+    why_not = "is read by another sidecar; ask that one";
+  } else if (!hold) {
+    why_not = "is not held";
+  } else if (hold->fault.offset != offset) {
+    why_not = absl::StrCat("is held at offset ", hold->fault.offset, ", not ", offset);
+  } else if (!hold->fault.about_record() || hold->retry_at == kNever) {
+    why_not = absl::StrCat("cannot be read on from there: ", hold->fault.reason);
+  }
+  if (!why_not.empty()) {
+    return absl::FailedPreconditionError(
+        absl::StrCat(Describe(id, partition.kind()), " ", why_not));
+  }
+  partition.Skip(offset);
+  Tick(now);
+  const bool topic = partition.kind() == SourceKind::kTopic;
+  return std::pair(
+      RecordName{.partition = id, .offset = offset, .topic_id = topic ? partition.source_id() : ""},
+      *hold);
+}
+
+void Coordinator::SetPaused(bool paused, Instant now) {
+  if (std::exchange(paused_, paused) == paused) return;
+  context_.Note(Notice::Level::kWarning, paused ? "paused" : "resumed");
+  Tick(now);
 }
 
 void Coordinator::BeginProbe() {
@@ -131,22 +207,23 @@ void Coordinator::ApplyReport(const StoreReport& report, Instant now) {
   if (closed_) limits_.max_wait = {};
   scheduler_.SetLimits(limits_);
 
-  std::map<CheckpointKey, Position> positions;
-  std::set<std::string> recreated;
-  for (const Checkpoint& checkpoint : report.checkpoints) {
-    const CheckpointKey& key = checkpoint.key;
-    if (key.sink_name != settings_.name || key.sink_version != settings_.version) continue;
-    if (checkpoint.position.offset <= 0) continue;
-    positions[key] = checkpoint.position;
-    const auto source = sources_.find(checkpoint.source_name);
-    if (source != sources_.end() && source->second.state.kind == SourceKind::kTopic &&
-        source->second.state.id != key.source_id) {
-      recreated.insert(checkpoint.source_name);
-    }
+  std::vector<const SourceState*> known;
+  for (const Source& source : sources_ | std::views::values) {
+    if (!source.state.id.empty()) known.push_back(&source.state);
+  }
+  SavedProgress saved =
+      SavedProgress::From(report.checkpoints, settings_.name, settings_.version, known);
+  if (saved.rules_changed) {
+    fatal_ = absl::StrCat(
+        "the store was filled from ", Quoted(*saved.rules_changed),
+        " by other mapping rules, and reading it again would tie on version and change nothing; "
+        "put the old rules back, or rebuild: stop every sidecar, empty the store (or delete and "
+        "re-create the topic that is published to), and start again");
+    return;
   }
   for (auto& [id, partition] : partitions_) {
-    if (!recreated.contains(id.source)) {
-      partition.OnCheckpoint(positions[partition.key()], now);
+    if (!saved.recreated.contains(id.source)) {
+      partition.OnCheckpoint(saved.positions[partition.key()], now);
       continue;
     }
     partition.OnRecreated(
@@ -160,10 +237,11 @@ void Coordinator::OnDisconnect() {
   for (Partition& partition : partitions_ | std::views::values) {
     partition.OnDisconnect();
     // A shared store keeps its data in a database.
-    if (partition.kind() != SourceKind::kStream || shared_ != false) continue;
-    if (partition.Committable() > 0 && !std::exchange(stream_at_risk_, true)) {
-      context_.work.notices.push_back(
-          {.level = Notice::Level::kWarning, .text = std::string(kStreamAtRisk)});
+    if (Replayable(partition.kind()) || shared_ != false) continue;
+    const bool push = partition.kind() == SourceKind::kPush;
+    if (partition.Committable().value_or(Progress()).position > 0 &&
+        !std::exchange(push ? pushes_at_risk_ : stream_at_risk_, true)) {
+      context_.Note(Notice::Level::kWarning, std::string(push ? kPushesAtRisk : kStreamAtRisk));
     }
   }
 }
@@ -181,15 +259,14 @@ void Coordinator::SetProblem(Problem& problem, std::string text, std::string ove
   if (problem.text.empty()) problem = {.since = now};
   problem.text = std::move(text);
   if (problem.text.empty()) {
-    context_.work.notices.push_back({.level = Notice::Level::kInfo, .text = std::move(over)});
+    context_.Note(Notice::Level::kInfo, std::move(over));
   } else if (problem.changes++ < kMostLines) {
-    context_.work.notices.push_back(
-        {.level = Notice::Level::kError, .text = absl::StrCat("waiting: ", problem.text)});
+    context_.Note(Notice::Level::kError, absl::StrCat("waiting: ", problem.text));
   }
 }
 
 std::shared_ptr<const Plan> Coordinator::NextPlan(Instant now) {
-  return serving_ ? scheduler_.NextPlan(now) : nullptr;
+  return MaySend() ? scheduler_.NextPlan(now) : nullptr;
 }
 
 void Coordinator::FinishCall(const Plan& plan, const absl::Status& result,
@@ -206,7 +283,7 @@ void Coordinator::FinishCall(const Plan& plan, const absl::Status& result,
 
 void Coordinator::Tick(Instant now) {
   for (Partition& partition : partitions_ | std::views::values) partition.Settle(now);
-  scheduler_.Settle(serving_);
+  scheduler_.Settle(MaySend());
 }
 
 Instant Coordinator::NextWake(Instant now) const {
@@ -224,73 +301,8 @@ void Coordinator::Close() {
 }
 
 bool Coordinator::Drained() const {
-  return !serving_ || (scheduler_.idle() && std::ranges::none_of(partitions_ | std::views::values,
-                                                                 &Partition::Draining));
-}
-
-Coordinator::Outcome Coordinator::outcome() const {
-  const auto known = [](const Source& source) { return !source.state.id.empty(); };
-  if (!serving_ || sources_.empty() || !std::ranges::all_of(sources_ | std::views::values, known)) {
-    return Outcome::kUnfinished;
-  }
-  Outcome outcome = Outcome::kApplied;
-  for (const Partition& partition : partitions_ | std::views::values) {
-    if (partition.Complete()) continue;
-    if (!partition.Stuck()) return Outcome::kUnfinished;
-    outcome = Outcome::kStuck;
-  }
-  return outcome;
-}
-
-std::map<PartitionId, int64_t> Coordinator::Committable() const {
-  std::map<PartitionId, int64_t> offsets;
-  for (const auto& [id, partition] : partitions_) {
-    if (const auto offset = partition.Committable()) offsets[id] = *offset;
-  }
-  return offsets;
-}
-
-SinkStatus Coordinator::Status(Instant now, int64_t wall_ms) const {
-  SinkStatus status;
-  status.rate = rate_.PerSecond(records_handled_, now);
-  status.store = {.problem = store_problem_,
-                  .report = report_,
-                  .calls = scheduler_.calls(),
-                  .retries = scheduler_.retries(),
-                  .rewinds = context_.rewinds};
-  for (const auto& [name, source] : sources_) {
-    status.sources.push_back({.name = name, .id = source.state.id, .problem = source.problem});
-    std::ranges::copy(source.state.warnings, std::back_inserter(status.warnings));
-  }
-  for (const Partition& partition : partitions_ | std::views::values) {
-    const PartitionStatus& added = status.partitions.emplace_back(partition.Status(now, wall_ms));
-    status.lag += added.lag;
-    status.lag_seconds = std::max(status.lag_seconds, added.lag_seconds);
-    status.counts += added.counts;
-    if (added.gap == 0) continue;
-    status.warnings.push_back(absl::StrCat(
-        Describe(added.id, added.kind), ": --accept-gap crossed ", added.gap,
-        " offsets that were removed before the store had them, so the graph may be incomplete"));
-  }
-  status.stream_at_risk = stream_at_risk_;
-  if (stream_at_risk_) status.warnings.emplace_back(kStreamAtRisk);
-  status.state = StateOf(status);
-  return status;
-}
-
-SinkState Coordinator::StateOf(const SinkStatus& status) const {
-  const auto any = [&](PartitionState state) {
-    return std::ranges::count(status.partitions, state, &PartitionStatus::state) > 0;
-  };
-  if (closed_) return SinkState::kStopping;
-  if (!store_problem_.text.empty()) return SinkState::kWaitingForStore;
-  for (const SourceStatus& source : status.sources) {
-    if (!source.problem.text.empty()) return SinkState::kWaitingForSource;
-  }
-  if (!serving_ || sources_.empty()) return SinkState::kStarting;
-  if (any(PartitionState::kHeld)) return SinkState::kHeld;
-  if (status.lag > 0) return SinkState::kCatchingUp;
-  return any(PartitionState::kStarting) ? SinkState::kStarting : SinkState::kCaughtUp;
+  return !MaySend() || (scheduler_.idle() && std::ranges::none_of(partitions_ | std::views::values,
+                                                                  &Partition::Draining));
 }
 
 }  // namespace graphsink

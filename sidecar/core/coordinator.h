@@ -12,6 +12,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/rate_meter.h"
+#include "core/record_name.h"
 #include "core/scheduler.h"
 
 namespace graphsink {
@@ -25,6 +26,12 @@ struct SinkSettings {
   std::optional<size_t> batch_bytes;
   std::optional<size_t> batch_rows;
   Duration max_wait{};
+  // Records that are passed wherever they are met.
+  std::vector<RecordName> skips;
+  // How many records of a partition may go to the dead-letter topic in a row. 0 if there is none.
+  int dead_letter_limit = 0;
+  // Whether it takes pushes.
+  bool push = false;
   // For the jitter of retries.
   uint64_t seed = 0;
 };
@@ -42,6 +49,22 @@ class Coordinator {
   // The partitions that the group of a shared store now gives to this sidecar.
   void OnAssignment(std::set<PartitionId> granted, Instant now);
   void OnArrival(Arrival arrival, Instant now);
+  void OnFindings(const Findings& findings, Instant now);
+  // Why the consumer cannot be called. Empty if it can.
+  void OnConsumerProblem(std::string problem, Instant now);
+
+  // A push is one record at next_push(). Work says what became of it.
+  [[nodiscard]] int64_t next_push() const { return partitions_.at(kPushes).read_to(); }
+  void OnPush(std::shared_ptr<const Chunk> chunk, Instant now);
+
+  // From an operator. See Sink in sink.proto. The hold that is returned has been skipped.
+  absl::StatusOr<std::pair<RecordName, Hold>> Skip(const PartitionId& id, int64_t offset,
+                                                   Instant now);
+  void SetPaused(bool paused, Instant now);
+  [[nodiscard]] bool paused() const { return paused_; }
+  [[nodiscard]] int64_t calls() const { return scheduler_.calls(); }
+  // Whether no call is under way.
+  [[nodiscard]] bool idle() const { return scheduler_.idle(); }
 
   // Around each call of the store's Status. They never overlap.
   void BeginProbe();
@@ -68,7 +91,12 @@ class Coordinator {
 
   // Whether all that was there at the start is in the store, or cannot get there.
   [[nodiscard]] Outcome outcome() const;
-  [[nodiscard]] std::map<PartitionId, int64_t> Committable() const;
+  [[nodiscard]] std::map<PartitionId, Progress> Committable() const;
+  [[nodiscard]] bool Connected() const;
+  [[nodiscard]] bool Ready() const;
+  [[nodiscard]] const Problem& consumer_problem() const { return consumer_problem_; }
+  // Why the sidecar must stop, and what to do. Empty if it need not.
+  [[nodiscard]] const std::string& fatal() const { return fatal_; }
   [[nodiscard]] SinkStatus Status(Instant now, int64_t wall_ms) const;
   // Absent until the store has said.
   [[nodiscard]] std::optional<bool> store_shared() const { return shared_; }
@@ -77,6 +105,8 @@ class Coordinator {
   [[nodiscard]] Instant last_progress() const { return last_progress_; }
 
  private:
+  static inline const PartitionId kPushes{.source = std::string(kPushSource)};
+
   struct Source {
     SourceState state;
     Problem problem;
@@ -89,6 +119,8 @@ class Coordinator {
   // Logs the change, if it is one. `over` is the line for when the problem has gone.
   void SetProblem(Problem& problem, std::string text, std::string over, Instant now);
   [[nodiscard]] std::string ProblemOf(const absl::StatusOr<StoreReport>& report) const;
+  [[nodiscard]] bool KnowsSources() const;
+  [[nodiscard]] bool MaySend() const { return serving_ && !paused_ && fatal_.empty(); }
   [[nodiscard]] SinkState StateOf(const SinkStatus& status) const;
 
   const SinkSettings settings_;
@@ -98,7 +130,10 @@ class Coordinator {
   BatchLimits limits_;
 
   std::map<std::string, Source> sources_;
-  std::set<PartitionId> granted_;
+  bool surveyed_ = false;
+  // Absent until this sidecar has joined the group.
+  std::optional<std::set<PartitionId>> granted_;
+  Problem consumer_problem_;
 
   std::optional<StoreReport> report_;
   std::optional<bool> shared_;
@@ -109,7 +144,10 @@ class Coordinator {
   Problem store_problem_;
   // Whether the store has gone down with deltas that cannot be read again.
   bool stream_at_risk_ = false;
+  bool pushes_at_risk_ = false;
+  std::string fatal_;
 
+  bool paused_ = false;
   bool closed_ = false;
   int64_t records_handled_ = 0;
   RateMeter rate_;

@@ -13,54 +13,44 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Backoff kHalvingBackoff{.first = 2ms, .longest = 250ms};
-constexpr Backoff kHoldBackoff{.first = 250ms, .longest = 5s};
 // Each try takes the store down again, and the other partitions with it.
 constexpr Backoff kCrashBackoff{.first = 30s, .longest = 1h};
-constexpr Duration kHoldReminder = 5min;
-// How often a thing must happen in a row before it is taken for more than bad luck.
-constexpr int kStrikes = 3;
 // Past this many, ABORTED is taken as any other failure, so that it cannot go on unseen.
 constexpr int kMostConflictsInARow = 30;
 
-// The fault of the one record in `slices`, or of their range if they have none.
-Fault StoreFault(Cause cause, const absl::Status& error, std::span<const Slice> slices) {
-  std::string_view what = "the store fails on it";
-  if (cause == Cause::kStoreRejected) what = "the store rejects it";
-  if (cause == Cause::kStoreCrashed) what = "the store goes down each time it is sent this record";
-  Fault fault{.cause = cause,
-              .offset = slices.front().from().offset,
-              .reason = absl::StrCat(what, ": ", absl::StatusCodeToString(error.code()), ": ",
-                                     Printable(error.message()))};
-  for (const Slice& slice : slices) {
-    if (slice.records().empty()) continue;
-    fault.offset = slice.records().front().position.offset;
-    fault.timestamp_ms = slice.records().front().timestamp_ms;
-    if (!slice.deltas().empty()) fault.key = Printable(ElementKey(slice.deltas().front()));
-  }
-  return fault;
-}
-
 }  // namespace
 
-Partition::Partition(PartitionId id, SourceKind kind, CheckpointKey key, PartitionContext& context)
-    : id_(std::move(id)), kind_(kind), key_(std::move(key)), context_(context) {}
+Partition::Partition(PartitionName name, CheckpointKey key, bool ready, PartitionContext& context)
+    : name_(std::move(name)),
+      key_(std::move(key)),
+      context_(context),
+      ready_(ready),
+      holder_(name_, context) {}
 
 void Partition::SetOwned(bool owned) {
   if (owned == this->owned()) return;
   StopReading();
-  hold_.reset();
+  holder_.Forget();
   suspicion_ = {};
   phase_ = owned ? Phase::kAwaitingCheckpoint : Phase::kElsewhere;
   context_.work.probe |= owned;
+  // Pushes need no checkpoint, so they can queue before the store is there.
+  if (owned && kind() == SourceKind::kPush) {
+    phase_ = Phase::kReading;
+    heard_ = true;
+  }
 }
 
-void Partition::SetEnd(std::optional<int64_t> end, bool open_ended, Instant now) {
+void Partition::OnSurvey(const SourceState& source, Instant now) {
+  const std::optional<int64_t> end = source.ends[name_.id.number];
+  published_ = source.published.empty() ? end : source.published[name_.id.number];
+  holder_.SetSupersedes(source.compacted);
   end_is_current_ = end.has_value();
   if (!end) return;
   if (acked_.offset >= end_.value_or(0)) level_at_ = now;
   end_ = end;
   checkpoint_in_log_ |= confirmed_ && confirmed_ <= end_;
-  if (open_ended) return;
+  if (source.open_ended) return;
   // The store may have everything already, and only its word on that is missing.
   context_.work.probe |= !target_ && acked_.offset >= *end;
   target_ = std::min(*end, target_.value_or(*end));
@@ -74,20 +64,19 @@ void Partition::Accept(Arrival arrival) {
   read_to_ = chunk.to.offset;
   heard_ = true;
   upcoming_ = std::move(arrival.fault);
+  for (Refusal& passed : arrival.passed) holder_.Report(passed.action, std::move(passed.fault));
   if (chunk.to.offset > chunk.from.offset) {
     backlog_.Append(std::move(arrival.chunk));
-  } else if (hold_ && !upcoming_ && replayable() && read_to_ <= hold_->fault.offset &&
-             hold_->fault.cause != Cause::kCheckpointsNotKept) {
+  } else if (hold() && !upcoming_ && replayable() && read_to_ <= hold()->fault.offset &&
+             !holder_.Is(Cause::kCheckpointsNotKept)) {
     // The end came before the fault did.
-    ReleaseHold();
+    holder_.Release();
   }
 }
 
-bool Partition::AwaitsRetry(Instant now) const { return hold_ && now < hold_->retry_at; }
-
 bool Partition::AtHeldRecordTooSoon(Instant now) const {
-  return AwaitsRetry(now) && hold_->fault.from_store() &&
-         backlog_.NextOffset() == hold_->fault.offset;
+  return holder_.AwaitsRetry(now) && hold()->fault.from_store() &&
+         backlog_.NextOffset() == hold()->fault.offset;
 }
 
 bool Partition::CanSend(Instant now) const {
@@ -97,7 +86,8 @@ bool Partition::CanSend(Instant now) const {
 std::vector<Slice> Partition::Take(Room& room, Instant now) {
   const int64_t next = backlog_.NextOffset();
   int64_t stop = suspicion_.Boundary(next);
-  if (AwaitsRetry(now) && next < hold_->fault.offset) stop = std::min(stop, hold_->fault.offset);
+  if (holder_.AwaitsRetry(now) && next < hold()->fault.offset)
+    stop = std::min(stop, hold()->fault.offset);
   if (suspect()) room.records = suspicion_.batch_records();
   const std::optional<int64_t> oldest_ms = backlog_.OldestTimestampMs();
   std::vector<Slice> slices = backlog_.Take(room, stop);
@@ -119,14 +109,18 @@ void Partition::Acknowledge(const Plan::Part& part, const Counts& counts, Instan
   if (part.epoch != epoch_) return;
   CHECK_EQ(part.slices.front().from().offset, acked_.offset);
   const Slice& last = part.slices.back();
-  context_.work.probe |= target_ && acked_.offset < *target_ && last.to().offset >= *target_;
+  // Being done, and being ready, wait for the store's word.
+  for (const int64_t goal : {target_.value_or(0), acked_before_loss_}) {
+    context_.work.probe |= acked_.offset < goal && last.to().offset >= goal;
+  }
   acked_ = last.to();
   level_at_ = waiting_since_ = now;
   conflicts_ = 0;
   suspicion_.Acquit(acked_.offset);
-  if (hold_ && acked_.offset > hold_->fault.offset &&
-      hold_->fault.cause != Cause::kCheckpointsNotKept) {
-    ReleaseHold();
+  holder_.OnAcknowledged(part.slices);
+  if (kind() == SourceKind::kPush) context_.work.pushed_to = acked_.offset;
+  if (hold() && acked_.offset > hold()->fault.offset && !holder_.Is(Cause::kCheckpointsNotKept)) {
+    holder_.Release();
   }
   if (--parts_out_ == 0) {
     oldest_out_ms_.reset();
@@ -159,6 +153,7 @@ void Partition::OnOutage() {
 
 void Partition::OnCheckpoint(Position checkpoint, Instant now) {
   if (!replayable()) checkpoint = {.offset = acked_at_probe_};
+  if (checkpoint.offset < confirmed_) OnLoss(*confirmed_);
   confirmed_ = checkpoint.offset;
   checkpoint_in_log_ |= confirmed_ <= end_;
   if (phase_ == Phase::kElsewhere) {
@@ -169,7 +164,7 @@ void Partition::OnCheckpoint(Position checkpoint, Instant now) {
   // Reading began or ended after the store was asked, so the answer may be out of date.
   if (epoch_at_probe_ != epoch_) return;
   if (phase_ == Phase::kAwaitingCheckpoint) {
-    hold_.reset();
+    holder_.Forget();
     Read(checkpoint, now);
     return;
   }
@@ -182,28 +177,34 @@ void Partition::OnCheckpoint(Position checkpoint, Instant now) {
   } else if (checkpoint.offset > acked_.offset && parts_out_ == 0) {
     // A call that seemed to fail did commit, or another sidecar got further.
     suspicion_.Acquit(checkpoint.offset);
-    if (hold_ && checkpoint.offset > hold_->fault.offset) ReleaseHold();
+    if (hold() && checkpoint.offset > hold()->fault.offset) holder_.Release();
     Read(checkpoint, now);
     return;
   } else if (checkpoint.offset > 0) {
     unexplained_rewinds_ = 0;
-    if (hold_ && hold_->fault.cause == Cause::kCheckpointsNotKept) ReleaseHold();
+    if (holder_.Is(Cause::kCheckpointsNotKept)) holder_.Release();
   }
   if (doubt) Judge(*doubt, lost_data, now);
 }
 
 void Partition::OnRecreated(std::string reason, Instant now) {
   confirmed_ = 0;
-  if (!owned() || (phase_ == Phase::kAwaitingCheckpoint && hold_)) return;
+  if (!owned() || (phase_ == Phase::kAwaitingCheckpoint && hold())) return;
   acked_ = {};
   BeginHold({.cause = Cause::kSourceReplaced, .reason = std::move(reason)}, now);
   // Reading begins with the first Status that no longer shows the old topic.
   phase_ = Phase::kAwaitingCheckpoint;
 }
 
+void Partition::OnLoss(int64_t had) {
+  acked_before_loss_ = std::max(acked_before_loss_, had);
+  ready_ = false;
+  holder_.OnRewind();
+}
+
 void Partition::Rewind(Position checkpoint, Instant now) {
   ++context_.rewinds;
-  acked_before_loss_ = std::max(acked_before_loss_, acked_.offset);
+  OnLoss(acked_.offset);
   if (checkpoint.offset == 0 && ++unexplained_rewinds_ > kStrikes) {
     acked_ = checkpoint;
     BeginHold({.cause = Cause::kCheckpointsNotKept,
@@ -212,47 +213,43 @@ void Partition::Rewind(Position checkpoint, Instant now) {
               now);
     return;
   }
-  Note(Notice::Level::kWarning,
-       absl::StrCat("the store has lost data: its checkpoint for ", Describe(id_, kind_),
-                    " went back from ", acked_at_probe_, " to ", checkpoint.offset,
-                    "; reading again from there"));
-  if (hold_ && !hold_->fault.about_record()) hold_.reset();
+  context_.Note(Notice::Level::kWarning,
+                absl::StrCat("the store has lost data: its checkpoint for ",
+                             Describe(name_.id, kind()), " went back from ", acked_at_probe_,
+                             " to ", checkpoint.offset, "; reading again from there"));
+  if (hold() && !hold()->fault.about_record()) holder_.Forget();
   Read(checkpoint, now);
 }
 
 // Tells failures apart. The store is healthy now, so this is no longer an outage.
 void Partition::Judge(const Doubt& doubt, bool lost_data, Instant now) {
   if (lost_data && absl::IsFailedPrecondition(doubt.error)) return;
-  Cause cause = absl::IsInvalidArgument(doubt.error) ? Cause::kStoreRejected : Cause::kStoreFailed;
-  if (doubt.store_went_down || lost_data) cause = Cause::kStoreCrashed;
+  const Cause cause = doubt.CauseGiven(lost_data);
   const bool crashed = cause == Cause::kStoreCrashed;
   const bool found = suspicion_.Narrow(doubt.slices, doubt.alone, crashed);
 
   if (found && (!crashed || suspicion_.crashes() >= kStrikes)) {
-    // A try that kills or hangs the store costs the other partitions too.
-    BeginHold(StoreFault(cause, doubt.error, doubt.slices), now,
-              crashed ? kCrashBackoff.After(suspicion_.crashes() - kStrikes + 1) : 4 * doubt.took);
+    Fault fault = doubt.FaultFor(cause);
+    fault.rest =
+        crashed ? kCrashBackoff.After(suspicion_.crashes() - kStrikes + 1) : 4 * doubt.took;
+    OnFault(std::move(fault), now);
     // The records before it went with the store, and must not wait for it.
-    if (lost_data) Read(acked_, now);
+    if (lost_data && replayable()) Read(acked_, now);
   } else if (cause == Cause::kStoreFailed) {
     not_before_ = now + kHalvingBackoff.After(suspicion_.failures());
     // Other searches end in a moment, but each step of this one takes the whole timeout.
     if (!absl::IsDeadlineExceeded(doubt.error) || search_logged_at_ > now - kHoldReminder) return;
     search_logged_at_ = now;
-    Note(Notice::Level::kWarning,
-         absl::StrCat(Describe(id_, kind_), ": the store is healthy, but a call timed out (",
-                      Printable(doubt.error.message()), "); trying smaller batches"));
+    context_.Note(
+        Notice::Level::kWarning,
+        absl::StrCat(Describe(name_.id, kind()), ": the store is healthy, but a call timed out (",
+                     Printable(doubt.error.message()), "); trying smaller batches"));
   }
 }
 
 void Partition::Settle(Instant now) {
-  if (phase_ == Phase::kHeld && !AwaitsRetry(now)) {
-    if (replayable()) {
-      Read(acked_, now);
-    } else {
-      phase_ = Phase::kReading;
-    }
-  }
+  if (phase_ == Phase::kHeld && !holder_.AwaitsRetry(now)) Retry(now);
+  UpdateReadiness();
   if (phase_ != Phase::kReading) return;
   if (suspicion_.failures() > 0 && read_to_ >= suspicion_.until() && replayable() && !paused_)
     PauseAfterSuspects();
@@ -260,11 +257,29 @@ void Partition::Settle(Instant now) {
   if (backlog_.empty() && paused_) {
     Read(acked_, now);
   } else if (backlog_.empty()) {
-    if (upcoming_) BeginHold(*std::exchange(upcoming_, std::nullopt), now);
+    if (upcoming_) OnFault(*std::exchange(upcoming_, std::nullopt), now);
   } else if (AtHeldRecordTooSoon(now)) {
     // A refill has come back to the held record before its time.
     Park();
   }
+}
+
+void Partition::Retry(Instant now) {
+  if (replayable()) return Read(acked_, now);
+  phase_ = Phase::kReading;
+  // What a stream has given is all in the backlog, so it is passed there.
+  if (!holder_.passes() || !holder_.passes()->contains(hold()->fault.offset)) return;
+  holder_.Report(Refusal::Action::kSkipped, hold()->fault);
+  counts_.Add(Fate::kSkipped);
+  DropFirstRecord();
+  holder_.Release();
+}
+
+void Partition::DropFirstRecord() {
+  Room one{.records = 1};
+  const std::vector<Slice> dropped = backlog_.Take(one, read_to_);
+  if (!dropped.empty()) acked_ = dropped.back().to();
+  suspicion_.Acquit(acked_.offset);
 }
 
 // A search can take long, and what waits behind it would use up the memory of all partitions.
@@ -272,11 +287,11 @@ void Partition::PauseAfterSuspects() {
   paused_ = true;
   upcoming_.reset();
   backlog_.DropFrom(suspicion_.until());
-  context_.work.orders.push_back({.partition = id_, .source_id = key_.source_id, .epoch = epoch_});
+  Order(std::nullopt);
 }
 
 Instant Partition::NextWake(Instant now) const {
-  if (phase_ == Phase::kHeld) return hold_->retry_at;
+  if (phase_ == Phase::kHeld) return hold()->retry_at;
   return Draining() && not_before_ > now ? not_before_ : kNever;
 }
 
@@ -286,16 +301,22 @@ void Partition::Read(Position from, Instant now) {
   phase_ = Phase::kReading;
   acked_ = from;
   read_to_ = from.offset;
-  context_.work.orders.push_back(
-      {.partition = id_, .source_id = key_.source_id, .epoch = epoch_, .from = from});
+  Order(from);
+}
+
+void Partition::Order(std::optional<Position> from) {
+  if (from) passes_ordered_ = holder_.passes();
+  context_.work.orders.push_back({.partition = name_.id,
+                                  .source_id = name_.source_id,
+                                  .epoch = epoch_,
+                                  .from = from,
+                                  .passes = passes_ordered_,
+                                  .dead_letters_in_a_row = holder_.dead_letters_in_a_row()});
 }
 
 void Partition::StopReading() {
   epoch_ = ++context_.last_epoch;
-  if (phase_ == Phase::kReading) {
-    context_.work.orders.push_back(
-        {.partition = id_, .source_id = key_.source_id, .epoch = epoch_});
-  }
+  if (phase_ == Phase::kReading) Order(std::nullopt);
   read_to_ = 0;
   heard_ = paused_ = false;
   backlog_.Clear();
@@ -305,20 +326,28 @@ void Partition::StopReading() {
   doubt_.reset();
 }
 
-void Partition::BeginHold(Fault fault, Instant now, Duration least_wait) {
-  if (!hold_ || hold_->fault.offset != fault.offset) hold_ = Hold{.since = now};
-  const bool news = hold_->attempts == 0 || hold_->fault.cause != fault.cause;
-  hold_->fault = std::move(fault);
-  ++hold_->attempts;
-  const bool retry = replayable() || hold_->fault.from_store();
-  hold_->retry_at =
-      retry ? now + std::max(least_wait, kHoldBackoff.After(hold_->attempts)) : kNever;
-  if (news || now - hold_logged_at_ >= kHoldReminder) {
-    Note(Notice::Level::kError,
-         absl::StrCat(news ? "held: " : "still held: ", Describe(id_, kind_, hold_->fault)));
-    hold_logged_at_ = now;
+// Everything before the fault is applied.
+void Partition::OnFault(Fault fault, Instant now) {
+  if (kind() == SourceKind::kPush) {
+    // Its sender still has it, and a hold would stop every other sender.
+    holder_.Report(Refusal::Action::kReturned, std::move(fault));
+    return DropFirstRecord();
   }
+  const auto names = [&](const std::shared_ptr<const Passes>& passes) {
+    return passes && passes->contains(fault.offset);
+  };
+  const bool newly_passed = replayable() && names(holder_.passes()) && !names(passes_ordered_);
+  if (newly_passed || holder_.DeadLetter(fault)) return Read(acked_, now);
+  BeginHold(std::move(fault), now);
+}
+
+void Partition::BeginHold(Fault fault, Instant now) {
+  const bool retry = replayable() || fault.from_store();
+  const Duration rest = fault.rest;
+  holder_.Begin(std::move(fault), end_.value_or(0), now,
+                retry ? std::optional(rest) : std::nullopt);
   Park();
+  UpdateReadiness();
 }
 
 // What can be read again is dropped, so that a held partition takes no memory and its retry sees
@@ -327,67 +356,6 @@ void Partition::Park() {
   if (replayable()) StopReading();
   phase_ = Phase::kHeld;
   context_.work.probe |= confirmed_ < acked_.offset;
-}
-
-void Partition::ReleaseHold() {
-  Note(Notice::Level::kInfo, absl::StrCat(Describe(id_, kind_), " is no longer held"));
-  hold_.reset();
-}
-
-void Partition::Note(Notice::Level level, std::string text) {
-  context_.work.notices.push_back({.level = level, .text = std::move(text)});
-}
-
-bool Partition::Complete() const {
-  if (!target_ || confirmed_ < target_) return false;
-  if (!owned()) return checkpoint_in_log_;
-  // A fault at the very end may be the source's answer to the checkpoint itself.
-  const std::optional<Fault> fault = hold_ ? hold_->fault : upcoming_;
-  if (fault) return fault->about_record() && fault->offset >= *target_;
-  return heard_;
-}
-
-bool Partition::Stuck() const {
-  if (!hold_ || phase_ == Phase::kReading || confirmed_ < acked_.offset) return false;
-  const bool may_pass =
-      hold_->fault.cause == Cause::kStoreFailed || hold_->fault.cause == Cause::kUnreadable;
-  return !may_pass || hold_->attempts >= kStrikes || hold_->retry_at == kNever;
-}
-
-std::optional<int64_t> Partition::Committable() const {
-  if (phase_ != Phase::kReading && phase_ != Phase::kHeld) return std::nullopt;
-  return acked_.offset;
-}
-
-PartitionStatus Partition::Status(Instant now, int64_t wall_ms) const {
-  PartitionStatus status{.id = id_, .kind = kind_, .counts = counts_, .hold = hold_};
-  status.position = acked_.offset;
-  status.refilling = acked_.offset < acked_before_loss_;
-  status.end = end_.value_or(acked_.offset);
-  if (heard_ && !hold_) status.end = std::max(status.end, read_to_);
-  status.lag = std::max<int64_t>(0, status.end - status.position);
-  if (kind_ == SourceKind::kTopic) status.gap = acked_.mark;
-
-  if (!owned()) {
-    status.state = PartitionState::kElsewhere;
-  } else if (hold_) {
-    status.state = PartitionState::kHeld;
-  } else if (phase_ == Phase::kAwaitingCheckpoint ||
-             (status.lag == 0 && (!heard_ || !end_is_current_))) {
-    status.state = PartitionState::kStarting;
-  } else {
-    status.state = status.lag > 0 ? PartitionState::kCatchingUp : PartitionState::kCaughtUp;
-  }
-
-  if (status.lag == 0) return status;
-  std::optional<int64_t> oldest_ms = oldest_out_ms_ ? oldest_out_ms_ : backlog_.OldestTimestampMs();
-  if (!oldest_ms && hold_) oldest_ms = hold_->fault.timestamp_ms;
-  const std::chrono::duration<double> age =
-      oldest_ms > 0 && kind_ == SourceKind::kTopic
-          ? std::chrono::duration<double>(std::chrono::milliseconds(wall_ms - *oldest_ms))
-          : now - level_at_;
-  status.lag_seconds = std::max(0.0, age.count());
-  return status;
 }
 
 }  // namespace graphsink

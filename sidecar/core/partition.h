@@ -1,40 +1,43 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "core/backlog.h"
 #include "core/backoff.h"
-#include "core/events.h"
+#include "core/context.h"
+#include "core/doubt.h"
+#include "core/holder.h"
 #include "core/status.h"
 #include "core/suspicion.h"
 #include "core/work.h"
 
 namespace graphsink {
 
-// What all partitions share with their coordinator.
-struct PartitionContext {
-  Work work;
-  Epoch last_epoch = 0;
-  // Status calls begun so far.
-  uint64_t probes = 0;
-  int64_t rewinds = 0;
-};
-
 // One partition's progress: where to read, what to send next, and what holds it.
 class Partition {
  public:
-  Partition(PartitionId id, SourceKind kind, CheckpointKey key, PartitionContext& context);
+  // A partition that is `ready` from the start does not hold the sidecar's readiness back.
+  Partition(PartitionName name, CheckpointKey key, bool ready, PartitionContext& context);
+  Partition(const Partition&) = delete;
+  Partition& operator=(const Partition&) = delete;
 
   // Source and group.
   void SetOwned(bool owned);
-  // No end means that the source could not learn it this time.
-  void SetEnd(std::optional<int64_t> end, bool open_ended, Instant now);
+  void OnSurvey(const SourceState& source, Instant now);
+  // What the sidecar that owns it has said, if that holds it.
+  void SetHeldElsewhere(std::optional<Progress> progress) { elsewhere_ = std::move(progress); }
   void Accept(Arrival arrival);
+  void OnFindings(const Findings& findings) { holder_.OnFindings(findings); }
+
+  // Passes the record from now on. If the partition is held on it, it moves on.
+  void Skip(int64_t offset) { holder_.Skip(offset); }
 
   // Batches. Slices that Take returns end in exactly one of PutBack, Acknowledge and Fail.
   [[nodiscard]] bool CanSend(Instant now) const;
@@ -64,15 +67,20 @@ class Partition {
   [[nodiscard]] bool Complete() const;
   // Whether it is held short of that, and more tries are unlikely to help.
   [[nodiscard]] bool Stuck() const;
+  // See SinkStatusResponse.ready in sink.proto.
+  [[nodiscard]] bool ready() const { return ready_; }
   [[nodiscard]] PartitionStatus Status(Instant now, int64_t wall_ms) const;
 
   [[nodiscard]] const CheckpointKey& key() const { return key_; }
-  [[nodiscard]] SourceKind kind() const { return kind_; }
+  [[nodiscard]] const std::string& source_id() const { return name_.source_id; }
+  [[nodiscard]] SourceKind kind() const { return name_.kind; }
+  [[nodiscard]] const std::optional<Hold>& hold() const { return holder_.hold(); }
+  [[nodiscard]] int64_t read_to() const { return read_to_; }
   [[nodiscard]] Epoch epoch() const { return epoch_; }
   [[nodiscard]] const Backlog& backlog() const { return backlog_; }
   [[nodiscard]] bool owned() const { return phase_ != Phase::kElsewhere; }
   // What the store has, once it has said so and if this sidecar owns the partition.
-  [[nodiscard]] std::optional<int64_t> Committable() const;
+  [[nodiscard]] std::optional<Progress> Committable() const;
   // Whether the source is known to have more, which is on its way.
   [[nodiscard]] bool ExpectsMore() const { return !upcoming_ && !paused_ && read_to_ < end_; }
   // Whether records that are already read could still be applied.
@@ -81,31 +89,27 @@ class Partition {
  private:
   enum class Phase : uint8_t { kElsewhere, kAwaitingCheckpoint, kReading, kHeld };
 
-  // A failed call that has not been judged yet.
-  struct Doubt {
-    absl::Status error;
-    std::vector<Slice> slices;
-    bool alone = false;
-    Duration took{};
-    uint64_t after_probe = 0;
-    bool store_went_down = false;
-  };
+  // How often a thing must happen in a row before it is taken for more than bad luck.
+  static constexpr int kStrikes = 3;
 
   void Read(Position from, Instant now);
   void StopReading();
+  void OnLoss(int64_t had);
   void Rewind(Position checkpoint, Instant now);
   void Judge(const Doubt& doubt, bool lost_data, Instant now);
-  void BeginHold(Fault fault, Instant now, Duration least_wait = {});
+  void OnFault(Fault fault, Instant now);
+  void BeginHold(Fault fault, Instant now);
+  void Retry(Instant now);
+  void DropFirstRecord();
   void PauseAfterSuspects();
   void Park();
-  void ReleaseHold();
-  void Note(Notice::Level level, std::string text);
-  [[nodiscard]] bool AwaitsRetry(Instant now) const;
+  void Order(std::optional<Position> from);
+  void UpdateReadiness();
+  [[nodiscard]] bool HeldElsewhere() const;
   [[nodiscard]] bool AtHeldRecordTooSoon(Instant now) const;
-  [[nodiscard]] bool replayable() const { return kind_ != SourceKind::kStream; }
+  [[nodiscard]] bool replayable() const { return Replayable(kind()); }
 
-  const PartitionId id_;
-  const SourceKind kind_;
+  const PartitionName name_;
   const CheckpointKey key_;
   PartitionContext& context_;
 
@@ -130,6 +134,8 @@ class Partition {
   bool checkpoint_in_log_ = false;
   // The end when the sidecar started.
   std::optional<int64_t> target_;
+  std::optional<int64_t> published_;
+  bool ready_;
 
   Backlog backlog_;
   // Parts taken in this epoch and not yet ended.
@@ -139,8 +145,10 @@ class Partition {
   int conflicts_ = 0;
   // Becomes a hold once everything before it is applied.
   std::optional<Fault> upcoming_;
-  std::optional<Hold> hold_;
-  Instant hold_logged_at_;
+  Holder holder_;
+  // Those that this epoch's reader knows.
+  std::shared_ptr<const Passes> passes_ordered_;
+  std::optional<Progress> elsewhere_;
   std::optional<Instant> search_logged_at_;
   std::optional<Doubt> doubt_;
   Suspicion suspicion_;

@@ -96,7 +96,7 @@ std::shared_ptr<const Plan> Scheduler::Assemble(const Candidates& candidates, In
     room.bytes -= std::min(room.bytes, RangeWireBytes(id, partition.key()));
     std::vector<Slice> slices = partition.Take(room, now);
     if (slices.empty()) break;
-    if (partition.kind() != SourceKind::kStream) {
+    if (Replayable(partition.kind())) {
       plan->ranges.push_back(
           {.from = slices.front().from().offset,
            .to = {

@@ -20,6 +20,8 @@ enum class SinkState : uint8_t {
   kCaughtUp,
   kHeld,
   kStopping,
+  kPaused,
+  kWaitingForConsumer,
 };
 
 enum class PartitionState : uint8_t { kStarting, kCatchingUp, kCaughtUp, kHeld, kElsewhere };
@@ -52,6 +54,8 @@ struct PartitionStatus {
   int64_t gap = 0;
   // Whether the store has less than it once had.
   bool refilling = false;
+  // The offset after the last record, committed or not, if the last survey learnt it.
+  std::optional<int64_t> published;
 };
 
 struct SourceStatus {
@@ -79,11 +83,25 @@ struct SinkStatus {
   StoreStatus store;
   std::vector<std::string> warnings;
   bool stream_at_risk = false;
+  bool ready = false;
+  Problem consumer_problem;
+  // Holds begun so far.
+  int64_t holds = 0;
 };
 
 inline constexpr std::string_view kStreamAtRisk =
     "the store went down after it had taken deltas from a stream, which cannot be read again; if "
     "the store does not keep its data, send the stream again";
+
+inline constexpr std::string_view kPushesAtRisk =
+    "the store went down after it had taken pushes, which cannot be read again; if the store does "
+    "not keep its data, push them again, or push to a topic that fills it";
+
+// "held", "dead-lettered".
+std::string_view NameOf(Refusal::Action action);
+
+// The first thing that keeps the store from being complete.
+std::string Obstacle(const SinkStatus& status);
 
 // "topic 'carts' partition 1", or "file 'deltas.jsonl'".
 std::string Describe(const PartitionId& partition, SourceKind kind);

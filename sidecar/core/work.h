@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -12,13 +14,28 @@
 // What the core asks its caller to do.
 namespace graphsink {
 
-// Replaces the partition's previous order.
+// Why a record is to give no delta.
+struct Pass {
+  Fate fate = Fate::kSkipped;
+  std::string reason;
+};
+
+// By offset.
+using Passes = std::map<int64_t, Pass>;
+
+// Replaces the partition's previous order of the same kind.
 struct ReadOrder {
   PartitionId partition;
   std::string source_id;
   Epoch epoch = 0;
   // Where to read from. Absent means stop.
   std::optional<Position> from;
+  // Null if there are none.
+  std::shared_ptr<const Passes> passes;
+  // How many of the records just before `from` went to the dead-letter topic.
+  int dead_letters_in_a_row = 0;
+  // Whether it is for a search, beside the main reading. A search begins at a blamed record.
+  bool search = false;
 };
 
 // A line for the log.
@@ -33,6 +50,9 @@ struct Work {
   // In order.
   std::vector<ReadOrder> orders;
   std::vector<Notice> notices;
+  std::vector<Refusal> refusals;
+  // The store has the pushes before this offset, but for those among the refusals.
+  int64_t pushed_to = 0;
   // Ask the store's Status now, rather than at the usual time.
   bool probe = false;
 };
@@ -52,6 +72,15 @@ struct Plan {
     slices.reserve(parts.size());
     for (const Part& part : parts) slices.emplace_back(part.slices);
     return builder.Build(slices, ranges);
+  }
+
+  // An upper bound on the size of the encoded batch's rows.
+  [[nodiscard]] size_t WireBytes() const {
+    size_t bytes = 0;
+    for (const Part& part : parts) {
+      for (const Slice& slice : part.slices) bytes += slice.wire_bytes();
+    }
+    return bytes;
   }
 
   std::vector<Part> parts;

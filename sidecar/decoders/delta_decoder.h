@@ -18,4 +18,9 @@ class DeltaDecoder final : public Decoder {
   std::vector<std::string_view> values_;
 };
 
+class DeltaDecoding final : public Decoding {
+ public:
+  std::unique_ptr<Decoder> NewDecoder() override { return std::make_unique<DeltaDecoder>(); }
+};
+
 }  // namespace graphsink

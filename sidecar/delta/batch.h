@@ -17,6 +17,8 @@ struct Batch {
   std::vector<Range> ranges;
   // Nodes before edges, so that a store makes no placeholder for a node in the same batch.
   std::vector<Group> groups;
+  // In each partition's order. They are not rows.
+  std::vector<const Delta*> messages;
 };
 
 // Indexes of a batch's rows, counted through its groups in order.

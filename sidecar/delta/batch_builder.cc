@@ -29,6 +29,7 @@ const Batch& BatchBuilder::Build(std::span<const std::span<const Slice>> parts,
   group_index_.clear();
   last_of_kind_ = {};
   contenders_.clear();
+  batch_.messages.clear();
   counts_.assign(parts.size(), {});
 
   for (uint32_t part = 0; part < parts.size(); ++part) {
@@ -40,7 +41,7 @@ const Batch& BatchBuilder::Build(std::span<const std::span<const Slice>> parts,
       }
       for (size_t record = slice.begin; record < slice.end; ++record) {
         if (slice.chunk->DeltasBefore(record) == slice.chunk->DeltasBefore(record + 1)) {
-          ++counts_[part].passed_over;
+          counts_[part].Add(slice.chunk->records[record].fate);
         }
       }
     }
@@ -51,6 +52,11 @@ const Batch& BatchBuilder::Build(std::span<const std::span<const Slice>> parts,
 }
 
 void BatchBuilder::Add(const Delta& delta, uint32_t part) {
+  if (delta.element == ElementKind::kMessage) [[unlikely]] {
+    batch_.messages.push_back(&delta);
+    ++counts_[part].applied;
+    return;
+  }
   const auto fresh = static_cast<uint32_t>(slots_.size());
   const uint32_t slot = *index_.lazy_emplace(delta, [&](const auto& construct) {
     slots_.push_back({.delta = &delta, .group = GroupOf(delta)});
@@ -108,6 +114,15 @@ std::vector<Counts> BatchBuilder::Tally(const RowIndexes& stale_rows) const {
     ++counts[part].stale;
   }
   return counts;
+}
+
+absl::flat_hash_set<const Delta*> BatchBuilder::Applied(const RowIndexes& stale_rows) const {
+  absl::flat_hash_set<const Delta*> applied(slots_.size());
+  for (const Slot& slot : slots_) applied.insert(slot.delta);
+  for (const uint32_t row : stale_rows) {
+    if (row < slot_of_row_.size()) applied.erase(slots_[slot_of_row_[row]].delta);
+  }
+  return applied;
 }
 
 }  // namespace graphsink

@@ -14,19 +14,6 @@
 
 namespace graphsink {
 
-struct Counts {
-  int64_t applied = 0;
-  int64_t stale = 0;
-  int64_t passed_over = 0;
-
-  Counts& operator+=(const Counts& other) {
-    applied += other.applied;
-    stale += other.stale;
-    passed_over += other.passed_over;
-    return *this;
-  }
-};
-
 // Merges slices into a batch, and shares the store's answer out among them. One thread reuses one.
 class BatchBuilder {
  public:
@@ -36,6 +23,11 @@ class BatchBuilder {
 
   // The counts of each part of the last batch. Indexes that it has no row for are ignored.
   [[nodiscard]] std::vector<Counts> Tally(const RowIndexes& stale_rows) const;
+
+  // The rows of the last batch that were not stale.
+  [[nodiscard]] absl::flat_hash_set<const Delta*> Applied(const RowIndexes& stale_rows) const;
+
+  [[nodiscard]] size_t rows() const { return slots_.size(); }
 
  private:
   // An element in the batch.

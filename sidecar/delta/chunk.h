@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "delta/counts.h"
 #include "delta/delta.h"
 #include "delta/record.h"
 #include "delta/text_arena.h"
@@ -19,20 +20,23 @@ struct Chunk {
     Position position;
     int64_t timestamp_ms = 0;
     // Running totals, this record included.
-    uint32_t deltas_end = 0;
     uint32_t wire_bytes_end = 0;
+    uint32_t deltas_end = 0;
+    // If it has no deltas.
+    Fate fate = Fate::kPassedOver;
   };
 
   // Closes a record. Its deltas are those that were added since the previous one.
-  void EndRecord(Position position, int64_t timestamp_ms) {
+  void EndRecord(Position position, int64_t timestamp_ms, Fate fate = Fate::kPassedOver) {
     size_t wire_bytes = WireBytesBefore(records.size());
     for (size_t i = DeltasBefore(records.size()); i < deltas.size(); ++i) {
       wire_bytes += deltas[i].WireBytes();
     }
     records.push_back({.position = position,
                        .timestamp_ms = timestamp_ms,
+                       .wire_bytes_end = static_cast<uint32_t>(wire_bytes),
                        .deltas_end = static_cast<uint32_t>(deltas.size()),
-                       .wire_bytes_end = static_cast<uint32_t>(wire_bytes)});
+                       .fate = fate});
   }
 
   [[nodiscard]] size_t DeltasBefore(size_t record) const {

@@ -10,7 +10,8 @@
 
 namespace graphsink {
 
-enum class ElementKind : uint8_t { kNode, kEdge };
+// For kMessage, see message.h.
+enum class ElementKind : uint8_t { kNode, kEdge, kMessage };
 
 inline constexpr int64_t kPlaceholderVersion = -1;
 inline constexpr std::string_view kNoProperties = "{}";
@@ -35,7 +36,7 @@ struct Delta {
   [[nodiscard]] bool is_node() const { return element == ElementKind::kNode; }
 
   // An upper bound on what the delta adds to an encoded batch, even in a group of its own.
-  [[nodiscard]] size_t WireBytes() const {
+  [[nodiscard]] constexpr size_t WireBytes() const {
     constexpr size_t kFraming = 44;
     return id.size() + 2 * shape.size() + from.size() + to.size() + properties.size() + kFraming;
   }
@@ -56,6 +57,7 @@ inline bool SameElement(const Delta& a, const Delta& b) {
 
 // What a record's key starts with. The element's id follows.
 inline std::string_view KeyPrefix(ElementKind element) {
+  if (element == ElementKind::kMessage) return "";
   return element == ElementKind::kNode ? "node:" : "edge:";
 }
 

@@ -15,7 +15,6 @@ namespace {
 using namespace std::chrono_literals;
 using Resource = Owned<rd_kafka_ConfigResource_t, rd_kafka_ConfigResource_destroy>;
 
-constexpr const char* kCleanupPolicy = "cleanup.policy";
 constexpr std::chrono::milliseconds kTimeout = 5s;
 // Once a connection has failed, there is little point in waiting for the full time.
 constexpr std::chrono::milliseconds kTimeoutAfterFailure = 1s;
@@ -82,7 +81,11 @@ class Admin::Request {
   Owned<rd_kafka_event_t, rd_kafka_event_destroy> event_;
 };
 
-absl::StatusOr<std::unique_ptr<Admin>> Admin::Create(const Options& options) {
+absl::StatusOr<std::unique_ptr<Admin>> Admin::Open(const Options& options,
+                                                   const std::vector<std::string>& topics) {
+  absl::Status status = Check(options);
+  for (const std::string& topic : topics) status.Update(CheckTopicName(topic));
+  if (!status.ok()) return status;
   auto client = Client::Create(RD_KAFKA_PRODUCER, Configure(options, {}));
   if (!client.ok()) return client.status();
   return std::unique_ptr<Admin>(new Admin(*std::move(client), options.brokers));
@@ -159,7 +162,7 @@ absl::StatusOr<std::vector<std::optional<int64_t>>> Admin::Offsets(const std::st
   return offsets;
 }
 
-absl::StatusOr<std::string> Admin::CleanupPolicy(const std::string& topic) {
+absl::StatusOr<std::string> Admin::Setting(const std::string& topic, std::string_view name) {
   const Resource resource(rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, topic.c_str()));
   std::array resources = {resource.get()};
   Request request(*this);
@@ -173,11 +176,44 @@ absl::StatusOr<std::string> Admin::CleanupPolicy(const std::string& topic) {
     if (!status.ok()) return status;
     for (const auto* entry : Items(rd_kafka_ConfigResource_configs, found)) {
       const char* value = rd_kafka_ConfigEntry_value(entry);
-      if (std::string_view(rd_kafka_ConfigEntry_name(entry)) != kCleanupPolicy) continue;
+      if (rd_kafka_ConfigEntry_name(entry) != name) continue;
       if (value != nullptr) return value;
     }
   }
-  return absl::UnknownError(absl::StrCat("topic ", Quoted(topic), " has no ", kCleanupPolicy));
+  return absl::UnknownError(absl::StrCat("topic ", Quoted(topic), " has no ", name));
+}
+
+absl::StatusOr<GroupOffsets> Admin::OffsetsOf(const std::string& group) {
+  const Owned<rd_kafka_ListConsumerGroupOffsets_t, rd_kafka_ListConsumerGroupOffsets_destroy> all(
+      rd_kafka_ListConsumerGroupOffsets_new(group.c_str(), nullptr));
+  std::array groups = {all.get()};
+  Request request(*this);
+  const Error ignored(rd_kafka_AdminOptions_set_require_stable_offsets(request.options(), 1));
+  rd_kafka_ListConsumerGroupOffsets(request.client(), groups.data(), 1, request.options(),
+                                    request.queue());
+  if (absl::Status status = request.Await(); !status.ok()) return status;
+
+  const auto failure = [&](rd_kafka_resp_err_t error) {
+    return absl::UnavailableError(absl::StrCat("cannot read the offsets of group ", Quoted(group),
+                                               ": ", rd_kafka_err2str(error)));
+  };
+  GroupOffsets offsets;
+  for (const auto* found :
+       Items(rd_kafka_ListConsumerGroupOffsets_result_groups, request.result())) {
+    if (const rd_kafka_error_t* error = rd_kafka_group_result_error(found)) {
+      return failure(rd_kafka_error_code(error));
+    }
+    const rd_kafka_topic_partition_list_t* list = rd_kafka_group_result_partitions(found);
+    for (const auto& entry : std::span(list->elems, list->cnt)) {
+      if (entry.err != RD_KAFKA_RESP_ERR_NO_ERROR) return failure(entry.err);
+      if (entry.offset < 0) continue;
+      offsets[{.source = entry.topic, .number = entry.partition}] = {
+          .offset = entry.offset,
+          .note = std::string(
+              std::string_view(static_cast<const char*>(entry.metadata), entry.metadata_size))};
+    }
+  }
+  return offsets;
 }
 
 absl::Status Admin::CreateCompacted(const std::string& topic, int32_t partitions,

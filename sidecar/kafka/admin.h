@@ -9,11 +9,14 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "kafka/offsets.h"
 #include "kafka/options.h"
 
 namespace graphsink::kafka {
 
 class Client;
+
+inline constexpr const char* kCleanupPolicy = "cleanup.policy";
 
 struct TopicInfo {
   // Changes when the topic is re-created, unless the broker is too old to have topic ids.
@@ -28,7 +31,9 @@ class Admin {
  public:
   enum class Offset : uint8_t { kStart, kCommittedEnd, kEnd };
 
-  static absl::StatusOr<std::unique_ptr<Admin>> Create(const Options& options);
+  // Fails only if the options, or the names of the topics that it is for, are wrong.
+  static absl::StatusOr<std::unique_ptr<Admin>> Open(const Options& options,
+                                                     const std::vector<std::string>& topics);
   ~Admin();
 
   absl::StatusOr<TopicInfo> Describe(const std::string& topic);
@@ -37,7 +42,10 @@ class Admin {
   absl::StatusOr<std::vector<std::optional<int64_t>>> Offsets(const std::string& topic,
                                                               int32_t count, Offset which);
 
-  absl::StatusOr<std::string> CleanupPolicy(const std::string& topic);
+  absl::StatusOr<std::string> Setting(const std::string& topic, std::string_view name);
+
+  // All that a group has, once no transaction is about to change them.
+  absl::StatusOr<GroupOffsets> OffsetsOf(const std::string& group);
 
   // ALREADY_EXISTS if it does. A replication factor of -1 is the broker's default.
   absl::Status CreateCompacted(const std::string& topic, int32_t partitions, int32_t replication);
@@ -45,6 +53,7 @@ class Admin {
 
   // Makes running and later calls fail at once.
   void Cancel() { cancelled_ = true; }
+  [[nodiscard]] bool cancelled() const { return cancelled_; }
 
  private:
   class Request;

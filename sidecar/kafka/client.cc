@@ -45,6 +45,20 @@ absl::StatusOr<Conf> Configure(const Options& options, const Settings& defaults)
   return conf;
 }
 
+PartitionList ListOf(const GroupOffsets& offsets) {
+  PartitionList list(rd_kafka_topic_partition_list_new(0));
+  for (const auto& [id, committed] : offsets) {
+    auto& entry = *rd_kafka_topic_partition_list_add(list.get(), id.source.c_str(), id.number);
+    entry.offset = committed.offset;
+    if (committed.note.empty()) continue;
+    // The list frees it.
+    entry.metadata = rd_kafka_mem_malloc(nullptr, committed.note.size());
+    entry.metadata_size =
+        committed.note.copy(static_cast<char*>(entry.metadata), std::string::npos);
+  }
+  return list;
+}
+
 absl::StatusOr<std::unique_ptr<Client>> Client::Create(rd_kafka_type_t type,
                                                        absl::StatusOr<Conf> conf, void* owner) {
   if (!conf.ok()) return conf.status();

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "kafka/offsets.h"
 #include "kafka/options.h"
 
 // What this folder's wrappers share. Nothing outside it includes librdkafka.
@@ -28,6 +29,8 @@ using Error = Owned<rd_kafka_error_t, rd_kafka_error_destroy>;
 
 // The settings of every client, then `defaults`, then the user's.
 absl::StatusOr<Conf> Configure(const Options& options, const Settings& defaults);
+
+PartitionList ListOf(const GroupOffsets& offsets);
 
 // One librdkafka handle.
 class Client {

@@ -16,7 +16,6 @@ namespace graphsink::kafka {
 namespace {
 
 using namespace std::chrono_literals;
-using Offsets = std::map<PartitionId, int64_t>;
 
 // Unchanged offsets are sent again, in case they expired or a previous owner wrote over them.
 constexpr Duration kRecommitInterval = 15s;
@@ -71,7 +70,7 @@ class KafkaGroup final : public Group {
     thread_.join();
   }
 
-  void Commit(const Offsets& offsets) override {
+  void Commit(const GroupOffsets& offsets) override {
     const std::scoped_lock lock(mutex_);
     if (offsets == wanted_) return;
     wanted_ = offsets;
@@ -116,10 +115,7 @@ class KafkaGroup final : public Group {
     const std::scoped_lock lock(mutex_);
     if (wanted_.empty() || now < next_try_) return false;
     if (wanted_ == committed_ && now - committed_at_ < kRecommitInterval) return false;
-    const PartitionList list(rd_kafka_topic_partition_list_new(0));
-    for (const auto& [id, offset] : wanted_) {
-      rd_kafka_topic_partition_list_add(list.get(), id.source.c_str(), id.number)->offset = offset;
-    }
+    const PartitionList list = ListOf(wanted_);
     if (rd_kafka_commit(client_->get(), list.get(), /*async=*/1) == 0) sent_ = wanted_;
     return sent_.has_value();
   }
@@ -127,7 +123,7 @@ class KafkaGroup final : public Group {
   static void OnCommitted(rd_kafka_t* handle, rd_kafka_resp_err_t error,
                           rd_kafka_topic_partition_list_t* /*offsets*/, void* /*client*/) {
     auto& self = Client::OwnerOf<KafkaGroup>(handle);
-    std::optional<Offsets> sent = std::exchange(self.sent_, std::nullopt);
+    std::optional<GroupOffsets> sent = std::exchange(self.sent_, std::nullopt);
     self.SetProblem(error);
     if (error != RD_KAFKA_RESP_ERR_NO_ERROR) {
       self.next_try_ = Clock::now() + 1s;
@@ -155,8 +151,8 @@ class KafkaGroup final : public Group {
     if (partitions->cnt > 0 && !self.stopping_) {
       LOG(INFO) << "group " << Quoted(self.name_) << " gives this sidecar " << self.granted_.size()
                 << " partitions";
-      self.on_assignment_(self.granted_);
     }
+    if (!self.stopping_) self.on_assignment_(self.granted_);
     // The rebalance needs an answer, and an empty one keeps this client from fetching.
     const PartitionList none(rd_kafka_topic_partition_list_new(0));
     const Error ignored(gained ? rd_kafka_incremental_assign(handle, none.get())
@@ -184,13 +180,13 @@ class KafkaGroup final : public Group {
 
   std::mutex mutex_;
   // Guarded by mutex_.
-  Offsets wanted_;
+  GroupOffsets wanted_;
   std::string problem_;
 
   // The group's thread's.
   std::set<PartitionId> granted_;
-  std::optional<Offsets> sent_;
-  Offsets committed_;
+  std::optional<GroupOffsets> sent_;
+  GroupOffsets committed_;
   Instant committed_at_;
   Instant next_try_;
 

@@ -1,15 +1,13 @@
 #pragma once
 
-#include <cstdint>
 #include <functional>
-#include <map>
 #include <memory>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/events.h"
+#include "kafka/offsets.h"
 #include "kafka/options.h"
 
 namespace graphsink::kafka {
@@ -31,7 +29,7 @@ class Group {
   virtual ~Group() = default;
 
   // Does not block.
-  virtual void Commit(const std::map<PartitionId, int64_t>& offsets) = 0;
+  virtual void Commit(const GroupOffsets& offsets) = 0;
 
   // Why it cannot join or commit. Empty if it can.
   virtual std::string Problem() = 0;

@@ -20,7 +20,8 @@ struct Reserved {
 };
 
 constexpr std::string_view kOwnsPositions = "the store's checkpoints decide where reading starts";
-constexpr std::array<Reserved, 12> kReserved = {{
+constexpr std::array<Reserved, 13> kReserved = {{
+    {"transactional.id", "use --group"},
     {"bootstrap.servers", "use --brokers"},
     {"metadata.broker.list", "use --brokers"},
     {"group.id", "use --group"},

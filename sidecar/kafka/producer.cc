@@ -1,48 +1,85 @@
 #include "kafka/producer.h"
 
-#include <array>
+#include <algorithm>
 #include <bit>
-#include <vector>
+#include <functional>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "delta/delta_parser.h"
+#include "delta/printable.h"
 #include "kafka/client.h"
 
 namespace graphsink::kafka {
 namespace {
 
-constexpr int kPollMs = 10;
+using namespace std::chrono_literals;
 
-Settings ProducerSettings() {
-  return {
+constexpr int kPollMs = 10;
+// How long a blocking call may keep a cancellation waiting.
+constexpr int kStepMs = 500;
+
+Settings ProducerSettings(const ProducerOptions& own) {
+  // librdkafka takes no shorter timeout for a transaction, and brokers by default no longer one.
+  const std::string timeout_ms = absl::StrCat(std::clamp<Duration>(own.timeout, 1s, 15min) / 1ms);
+  Settings settings = {
       // With librdkafka's own partitioner, a key would not land where Java's writers put it.
       {"partitioner", "murmur2_random"},
       {"enable.idempotence", "true"},
       {"compression.type", "lz4"},
-      {"message.timeout.ms", "60000"},
+      {"message.timeout.ms", timeout_ms},
       // The topic's own limit decides. A key can be as long as its value.
       {"message.max.bytes", absl::StrCat(4 * kMaxRecordBytes)},
       {"queue.buffering.max.kbytes", absl::StrCat(8 * kMaxRecordBytes >> 10)},
   };
+  if (!own.transactional_id.empty()) {
+    settings.emplace_back("transactional.id", own.transactional_id);
+    settings.emplace_back("transaction.timeout.ms", timeout_ms);
+    // A transaction that follows another at once is told to try again.
+    settings.emplace_back("retry.backoff.ms", "5");
+  }
+  return settings;
+}
+
+absl::StatusCode CodeOf(rd_kafka_resp_err_t error) {
+  switch (error) {
+    case RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE:
+    case RD_KAFKA_RESP_ERR_INVALID_RECORD:
+      return absl::StatusCode::kInvalidArgument;
+    case RD_KAFKA_RESP_ERR__FENCED:
+    case RD_KAFKA_RESP_ERR_PRODUCER_FENCED:
+      return absl::StatusCode::kAlreadyExists;
+    default:
+      return absl::StatusCode::kUnavailable;
+  }
 }
 
 class KafkaProducer final : public Producer {
  public:
-  absl::Status Open(const Options& options, const std::string& topic) {
-    absl::StatusOr<Conf> conf = Configure(options, ProducerSettings());
+  explicit KafkaProducer(ProducerOptions own) : own_(std::move(own)) {}
+
+  absl::Status Open(const Options& options) {
+    absl::StatusOr<Conf> conf = Configure(options, ProducerSettings(own_));
     if (conf.ok()) rd_kafka_conf_set_dr_msg_cb(conf->get(), OnDelivered);
     auto client = Client::Create(RD_KAFKA_PRODUCER, std::move(conf), this);
     if (!client.ok()) return client.status();
     client_ = *std::move(client);
-    topic_.reset(rd_kafka_topic_new(client_->get(), topic.c_str(), nullptr));
+    topic_.reset(rd_kafka_topic_new(client_->get(), own_.topic.c_str(), nullptr));
     if (!topic_) return absl::InvalidArgumentError(rd_kafka_err2str(rd_kafka_last_error()));
-    return absl::OkStatus();
+    if (own_.transactional_id.empty()) return absl::OkStatus();
+    absl::Status status = Step(rd_kafka_init_transactions);
+    if (status.ok()) return status;
+    return absl::UnavailableError(absl::StrCat(
+        "cannot begin transactions as ", Quoted(own_.transactional_id), " (", status.message(),
+        "); check the broker's ACLs, and with fewer than three brokers its "
+        "transaction.state.log.replication.factor and .min.isr"));
   }
 
   absl::Status Send(const Message& message) override {
     // librdkafka copies the value, and does not write to it.
     void* value = message.value ? const_cast<char*>(message.value->data()) : nullptr;
-    while (failure_.ok()) {
+    const std::string_view key = message.key.value_or(std::string_view());
+    while (Check().ok()) {
       Owned<rd_kafka_headers_t, rd_kafka_headers_destroy> headers(
           rd_kafka_headers_new(message.headers.size()));
       for (const auto& [name, text] : message.headers) {
@@ -51,7 +88,7 @@ class KafkaProducer final : public Producer {
       }
       const rd_kafka_resp_err_t error = rd_kafka_producev(
           client_->get(), RD_KAFKA_V_RKT(topic_.get()), RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
-          RD_KAFKA_V_KEY(message.key.data(), message.key.size()),
+          RD_KAFKA_V_KEY(key.data(), key.size()),
           RD_KAFKA_V_VALUE(value, message.value.value_or("").size()),
           RD_KAFKA_V_HEADERS(headers.get()), RD_KAFKA_V_OPAQUE(std::bit_cast<void*>(message.line)),
           RD_KAFKA_V_END);
@@ -68,8 +105,34 @@ class KafkaProducer final : public Producer {
   }
 
   absl::Status Flush() override {
-    rd_kafka_flush(client_->get(), -1);
-    return failure_;
+    while (!Cancelled() && rd_kafka_flush(client_->get(), kStepMs) != RD_KAFKA_RESP_ERR_NO_ERROR) {
+    }
+    return Check();
+  }
+
+  absl::Status Begin() override {
+    return Step([](rd_kafka_t* handle, int) { return rd_kafka_begin_transaction(handle); });
+  }
+
+  absl::Status Commit(const GroupOffsets& offsets) override {
+    absl::Status status = Flush();
+    if (status.ok() && !offsets.empty()) {
+      const PartitionList list = ListOf(offsets);
+      const Owned<rd_kafka_consumer_group_metadata_t, rd_kafka_consumer_group_metadata_destroy>
+          group(rd_kafka_consumer_group_metadata_new(own_.transactional_id.c_str()));
+      status = Step([&](rd_kafka_t* handle, int timeout_ms) {
+        // This one starts over at each try, so it gets longer.
+        return rd_kafka_send_offsets_to_transaction(handle, list.get(), group.get(),
+                                                    4 * timeout_ms);
+      });
+    }
+    return status.ok() ? Step(rd_kafka_commit_transaction) : status;
+  }
+
+  absl::Status Abort() override {
+    absl::Status status = Step(rd_kafka_abort_transaction);
+    if (status.ok()) failure_ = status;
+    return status;
   }
 
   [[nodiscard]] int64_t acknowledged() const override { return acknowledged_; }
@@ -84,13 +147,39 @@ class KafkaProducer final : public Producer {
     }
   }
 
-  void Fail(int64_t line, rd_kafka_resp_err_t error) {
-    const bool too_large = error == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE;
-    failure_.Update(absl::UnavailableError(
-        absl::StrCat("line ", line, " was not published: ", rd_kafka_err2str(error),
-                     too_large ? "; raise the topic's max.message.bytes" : "")));
+  [[nodiscard]] bool Cancelled() const { return own_.cancelled != nullptr && *own_.cancelled; }
+
+  absl::Status Check() {
+    if (Cancelled()) failure_.Update(absl::CancelledError("the sidecar is stopping"));
+    return failure_;
   }
 
+  // One step of a transaction, tried until it is done or its time is up.
+  absl::Status Step(const std::function<rd_kafka_error_t*(rd_kafka_t*, int)>& step) {
+    for (const Instant deadline = Clock::now() + own_.timeout;;) {
+      const Error error(step(client_->get(), kStepMs));
+      if (!error) return absl::OkStatus();
+      if (rd_kafka_error_is_retriable(error.get()) && !Cancelled() && Clock::now() < deadline) {
+        continue;
+      }
+      return {CodeOf(rd_kafka_error_code(error.get())),
+              Printable(rd_kafka_error_string(error.get()))};
+    }
+  }
+
+  void Fail(int64_t line, rd_kafka_resp_err_t error) {
+    // The rest of a transaction is dropped because of one record, whose own failure says more.
+    if (!failure_.ok() && (line != 0 || CodeOf(error) == absl::StatusCode::kUnavailable)) return;
+    std::string_view advice;
+    if (error == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE)
+      advice = "; raise the topic's max.message.bytes";
+    if (error == RD_KAFKA_RESP_ERR_INVALID_RECORD) advice = "; a compacted topic needs a key";
+    failure_ = {CodeOf(error),
+                absl::StrCat(line == 0 ? "a record" : absl::StrCat("line ", line),
+                             " was not published: ", rd_kafka_err2str(error), advice)};
+  }
+
+  const ProducerOptions own_;
   absl::Status failure_;
   int64_t acknowledged_ = 0;
   std::unique_ptr<Client> client_;
@@ -100,9 +189,9 @@ class KafkaProducer final : public Producer {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Producer>> Producer::Create(const Options& options,
-                                                           const std::string& topic) {
-  auto producer = std::make_unique<KafkaProducer>();
-  if (absl::Status status = producer->Open(options, topic); !status.ok()) return status;
+                                                           ProducerOptions own) {
+  auto producer = std::make_unique<KafkaProducer>(std::move(own));
+  if (absl::Status status = producer->Open(options); !status.ok()) return status;
   return producer;
 }
 

@@ -2,11 +2,13 @@
 
 namespace graphsink {
 
-std::shared_ptr<const Chunk> Budget::Admit(std::unique_ptr<Chunk> chunk) {
+std::shared_ptr<const Chunk> Budget::Admit(std::unique_ptr<Chunk> chunk, Instant deadline) {
   const size_t bytes = chunk->MemoryBytes();
   {
     std::unique_lock lock(mutex_);
-    room_.wait(lock, [&] { return open_ || used_bytes_ < limit_bytes_; });
+    const auto has_room = [&] { return open_ || used_bytes_ < limit_bytes_; };
+    if (deadline == kNever) room_.wait(lock, has_room);
+    if (!room_.wait_until(lock, deadline, has_room)) return nullptr;
     used_bytes_ += bytes;
   }
   return {chunk.release(), [this, bytes](const Chunk* done) {

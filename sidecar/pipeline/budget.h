@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 
+#include "core/backoff.h"
 #include "delta/chunk.h"
 
 namespace graphsink {
@@ -15,8 +16,8 @@ class Budget {
   explicit Budget(size_t limit_bytes) : limit_bytes_(limit_bytes) {}
 
   // Waits until less than the limit is in use, so a chunk of any size gets its turn. The chunk
-  // counts until its last owner lets go.
-  std::shared_ptr<const Chunk> Admit(std::unique_ptr<Chunk> chunk);
+  // counts until its last owner lets go. Null if the deadline passes first.
+  std::shared_ptr<const Chunk> Admit(std::unique_ptr<Chunk> chunk, Instant deadline = kNever);
 
   void SetLimit(size_t limit_bytes);
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <span>
+#include <string>
 
 #include "absl/status/status.h"
 #include "core/events.h"
@@ -18,19 +18,39 @@ class Decoder {
   virtual ~Decoder() = default;
 
   // Adds the records to `chunk`, in order. An error is about the first record that it did not add:
-  // INVALID_ARGUMENT blames that record, and any other code is the decoder's own failure.
+  // INVALID_ARGUMENT blames that record, INTERNAL means that a consumer threw on it and ABORTED
+  // that it hung or went down, and any other code is the decoder's own failure.
   virtual absl::Status Decode(std::span<const Record> records, Chunk& chunk) = 0;
 };
 
 // The fault of a record that a decoder failed on.
 inline Fault FaultOf(const Record& record, const absl::Status& error) {
-  return {.cause = absl::IsInvalidArgument(error) ? Cause::kBrokenRule : Cause::kUnreadable,
-          .offset = record.position.offset,
-          .key = Printable(record.key.value_or("")),
-          .reason = Printable(error.message()),
-          .timestamp_ms = record.timestamp_ms};
+  Fault fault{.cause = Cause::kUnreadable,
+              .offset = record.position.offset,
+              .key = Printable(record.key.value_or("")),
+              .reason = Printable(error.message()),
+              .timestamp_ms = record.timestamp_ms};
+  if (absl::IsInvalidArgument(error)) fault.cause = Cause::kBrokenRule;
+  if (absl::IsInternal(error) || absl::IsAborted(error)) fault.cause = Cause::kConsumerFailed;
+  if (absl::IsAborted(error)) fault.rest = std::chrono::minutes(2);
+  return fault;
 }
 
-using DecoderFactory = std::function<std::unique_ptr<Decoder>()>;
+// A way of decoding: as deltas, by a mapping or by a consumer. Any thread may call it.
+class Decoding {
+ public:
+  virtual ~Decoding() = default;
+
+  virtual std::unique_ptr<Decoder> NewDecoder() = 0;
+
+  // Changes when the same records would give other deltas. Empty if that cannot be told.
+  virtual std::string Rules(const SourceState& /*source*/) { return ""; }
+
+  // Why nothing can be decoded now. Called about once a second; it may block.
+  virtual std::string Problem() { return ""; }
+
+  // Makes running and later calls fail at once.
+  virtual void Cancel() {}
+};
 
 }  // namespace graphsink

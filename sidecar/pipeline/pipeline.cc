@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "delta/batch_builder.h"
+#include "pipeline/fix_finder.h"
 
 namespace graphsink {
 namespace {
@@ -11,32 +12,26 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration kSurveyInterval = 1s;
-constexpr Duration kFreshStatusWait = 1s;
 // Enough to keep readers and the store busy at once, and little enough to stay in the cache.
 constexpr size_t kSmallestBufferBytes = size_t{8} << 20;
-
-int64_t WallMs() {
-  const auto since_epoch = std::chrono::system_clock::now().time_since_epoch();
-  return std::chrono::duration_cast<std::chrono::milliseconds>(since_epoch).count();
-}
 
 // Some builds of libstdc++ overflow on a distant deadline, and then do not wait at all.
 Instant NotTooFar(Instant deadline) { return std::min(deadline, Clock::now() + 1min); }
 
 }  // namespace
 
-Pipeline::Pipeline(PipelineOptions options, Source& source, DecoderFactory new_decoder,
-                   Store& store)
+Pipeline::Pipeline(PipelineOptions options, PipelineParts parts)
     : options_(std::move(options)),
-      source_(source),
-      new_decoder_(std::move(new_decoder)),
-      store_(store),
+      source_(parts.source),
+      decoding_(parts.decoding),
+      store_(parts.store),
+      dead_letters_(parts.dead_letters),
       budget_(options_.max_buffer_bytes),
       core_(options_.sink) {}
 
 Pipeline::~Pipeline() { Shutdown(); }
 
-Pipeline::Ending Pipeline::Run() {
+absl::StatusOr<Pipeline::Ending> Pipeline::Run() {
   surveyor_.Start([this] { return SurveySource(); });
   prober_.Start([this] { return ProbeStore(); });
 
@@ -45,6 +40,7 @@ Pipeline::Ending Pipeline::Run() {
   core_.Close();
   Dispatch();
   changed_.wait_for(lock, options_.stop_grace, [&] { return core_.Drained(); });
+  if (!core_.fatal().empty()) return absl::FailedPreconditionError(core_.fatal());
   return ending;
 }
 
@@ -56,7 +52,7 @@ Pipeline::Ending Pipeline::AwaitEnding(std::unique_lock<std::mutex>& lock) {
       if (outcome == Coordinator::Outcome::kApplied) return Ending::kApplied;
       if (outcome == Coordinator::Outcome::kStuck) return Ending::kIncomplete;
     }
-    if (stop_requested_) return Ending::kStopped;
+    if (stop_requested_ || !core_.fatal().empty()) return Ending::kStopped;
     Instant idle_at = kNever;
     if (options_.idle_timeout) {
       idle_at = std::max(started, core_.last_progress()) + *options_.idle_timeout;
@@ -78,12 +74,18 @@ void Pipeline::Shutdown() {
     if (std::exchange(halted_, true)) return;
     core_.Close();
     if (source_started_) source_.Commit(core_.Committable());
+    for (auto& [offset, reply] : std::exchange(replies_, {})) {
+      reply.set_value(absl::UnavailableError("the sidecar is stopping; send the request again"));
+    }
     changed_.notify_all();
     planned_.notify_all();
   }
+  feed_.Close();
   surveyor_.RequestStop();
   prober_.RequestStop();
   store_.Cancel();
+  decoding_.Cancel();
+  if (dead_letters_ != nullptr) dead_letters_->Cancel();
   budget_.Open();
   prober_.Join();
   source_.Stop();
@@ -91,56 +93,26 @@ void Pipeline::Shutdown() {
   for (std::thread& sender : senders_) sender.join();
 }
 
-void Pipeline::RequestStop() {
-  const std::scoped_lock lock(mutex_);
-  stop_requested_ = true;
-  ending_.notify_all();
-}
-
-SinkStatus Pipeline::Status() {
-  const std::scoped_lock lock(mutex_);
-  return core_.Status(Clock::now(), WallMs());
-}
-
-SinkStatus Pipeline::FreshStatus() {
-  const Instant asked = Clock::now();
-  const Poller::Ticket survey = surveyor_.Poke();
-  const Poller::Ticket probe = prober_.Poke();
-  const bool surveyed = surveyor_.Await(survey, asked + kFreshStatusWait);
-  const bool probed = prober_.Await(probe, asked + kFreshStatusWait);
-  SinkStatus status = Status();
-  // Only their answers could show that it is caught up.
-  const bool caught_up = status.state == SinkState::kCaughtUp;
-  if (!probed && status.store.problem.text.empty() && status.store.report) {
-    status.store.problem = {.text = "the store is slow to answer", .since = asked};
-    if (caught_up) status.state = SinkState::kWaitingForStore;
-  } else if (!surveyed && caught_up) {
-    status.state = SinkState::kWaitingForSource;
-    for (SourceStatus& source : status.sources) {
-      source.problem = {.text = "the source is slow to answer", .since = asked};
-    }
-  }
-  return status;
-}
-
 Deliver Pipeline::NewDeliver() {
-  return [this, decoder = std::shared_ptr(new_decoder_())](const Delivery& delivery) {
-    return Receive(delivery, *decoder);
+  const auto triage = std::make_shared<Triage>(decoding_.NewDecoder(), dead_letters_,
+                                               options_.sink.dead_letter_limit);
+  return [this, triage](const Delivery& delivery) { return Receive(delivery, *triage); };
+}
+
+Deliver Pipeline::NewSearchDeliver() {
+  const auto finder = std::make_shared<FixFinder>(decoding_.NewDecoder());
+  return [this, finder](const Delivery& delivery) {
+    const Findings findings = finder->Read(delivery);
+    const std::scoped_lock lock(mutex_);
+    core_.OnFindings(findings, Clock::now());
+    Dispatch(/*turns_may_have_moved=*/false);
+    return !findings.failed && !core_.closed();
   };
 }
 
-bool Pipeline::Receive(const Delivery& delivery, Decoder& decoder) {
-  Arrival arrival{.partition = delivery.order->partition,
-                  .epoch = delivery.order->epoch,
-                  .fault = delivery.fault};
+bool Pipeline::Receive(const Delivery& delivery, Triage& triage) {
   auto chunk = std::make_unique<Chunk>();
-  chunk->from = delivery.from;
-  chunk->to = delivery.to;
-  if (const absl::Status error = decoder.Decode(delivery.records, *chunk); !error.ok()) {
-    const Record& refused = delivery.records[chunk->records.size()];
-    chunk->to = refused.position;
-    arrival.fault = FaultOf(refused, error);
-  }
+  Arrival arrival = triage.Decode(delivery, *chunk);
   const bool read_on = !arrival.fault;
   arrival.chunk = budget_.Admit(std::move(chunk));
 
@@ -158,9 +130,12 @@ void Pipeline::OnAssignment(std::set<PartitionId> granted) {
 }
 
 Duration Pipeline::SurveySource() {
-  const std::vector<SourceState> sources = source_.Survey();
+  std::vector<SourceState> sources = source_.Survey();
+  for (SourceState& source : sources) source.rules = decoding_.Rules(source);
+  std::string consumer_problem = decoding_.Problem();
   const std::scoped_lock lock(mutex_);
   if (!halted_) {
+    core_.OnConsumerProblem(std::move(consumer_problem), Clock::now());
     core_.OnSurvey(sources, Clock::now());
     Dispatch();
   }
@@ -199,9 +174,17 @@ void Pipeline::Send() {
   while (const std::shared_ptr<const Plan> plan = AwaitPlan()) {
     const Store::Call call = store_.Prepare(plan->Build(builder));
     if (!AwaitTurn(*plan)) continue;
+    const Instant called = Clock::now();
     const absl::StatusOr<RowIndexes> stale_rows = call();
+    options_.on_call({.rows = builder.rows(),
+                      .bytes = plan->WireBytes(),
+                      .took = Clock::now() - called,
+                      .code = stale_rows.status().code()});
     std::vector<Counts> counts;
-    if (stale_rows.ok()) counts = builder.Tally(*stale_rows);
+    if (stale_rows.ok()) {
+      counts = builder.Tally(*stale_rows);
+      feed_.OnApplied(*plan, builder, *stale_rows);
+    }
 
     const std::scoped_lock lock(mutex_);
     core_.FinishCall(*plan, stale_rows.status(), counts, Clock::now());
@@ -236,12 +219,15 @@ void Pipeline::Dispatch(bool turns_may_have_moved) {
   Work work = core_.TakeWork();
   if (halted_) return;
   for (const Notice& notice : work.notices) options_.log(notice);
+  feed_.OnRefused(work.refusals);
+  Reply(work);
   for (ReadOrder& order : work.orders) source_.Read(std::move(order));
   if (work.probe) prober_.Poke();
   PlanBatches();
   // The usual change is a chunk, which moves no batch's turn.
   if (turns_may_have_moved) changed_.notify_all();
-  if (options_.once && core_.outcome() != Coordinator::Outcome::kUnfinished) ending_.notify_all();
+  const bool finished = options_.once && core_.outcome() != Coordinator::Outcome::kUnfinished;
+  if (finished || !core_.fatal().empty()) ending_.notify_all();
 }
 
 // Whoever has the lock plans, so that a sender is woken for a batch and not for each chunk.

@@ -38,6 +38,9 @@ class Intake {
   // One for each reading thread.
   virtual Deliver NewDeliver() = 0;
 
+  // The same, for the thread that reads the orders of a search. It never blocks.
+  virtual Deliver NewSearchDeliver() = 0;
+
   // The partitions that the group of a shared store now gives to this sidecar.
   virtual void OnAssignment(std::set<PartitionId> granted) = 0;
 
@@ -60,10 +63,20 @@ class Source {
   virtual void Read(ReadOrder order) = 0;
 
   // What the store has, for those who watch the source's side. Must not block.
-  virtual void Commit(const std::map<PartitionId, int64_t>& offsets) = 0;
+  virtual void Commit(const std::map<PartitionId, Progress>& progress) = 0;
 
   // Ends its threads and makes Survey return at once.
   virtual void Stop() = 0;
+};
+
+// For a sidecar that only takes pushes.
+class NoSource final : public Source {
+ public:
+  std::vector<SourceState> Survey() override { return {}; }
+  void Start(Intake& /*intake*/, bool /*shared*/) override {}
+  void Read(ReadOrder /*order*/) override {}
+  void Commit(const std::map<PartitionId, Progress>& /*progress*/) override {}
+  void Stop() override {}
 };
 
 }  // namespace graphsink

@@ -39,6 +39,17 @@ absl::StatusOr<Address> Address::Parse(std::string_view text) {
   return Address{.text = absl::StrCat(host.empty() ? "127.0.0.1" : host, ":", port)};
 }
 
+std::string Address::host() const {
+  const std::string_view written = std::string_view(text).substr(0, text.rfind(':'));
+  return std::string(absl::StripSuffix(absl::StripPrefix(written, "["), "]"));
+}
+
+int Address::port() const { return std::stoi(text.substr(text.rfind(':') + 1)); }
+
+std::string Address::WithPort(int port) const {
+  return absl::StrCat(text.substr(0, text.rfind(':') + 1), port);
+}
+
 std::string Address::Target() const {
   if (socket_path.empty()) return text;
   return absl::StrReplaceAll(

@@ -16,6 +16,11 @@ struct Address {
   // In one of the two forms above.
   std::string text;
 
+  // For TCP. The host has no brackets.
+  [[nodiscard]] std::string host() const;
+  [[nodiscard]] int port() const;
+  [[nodiscard]] std::string WithPort(int port) const;
+
   // For gRPC, which reads an address as a URI.
   [[nodiscard]] std::string Target() const;
 };

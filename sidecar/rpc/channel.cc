@@ -54,4 +54,11 @@ absl::Status Explain(const grpc::Status& status, std::string_view peer, const Ad
   }
 }
 
+absl::Status ExplainStatus(const grpc::Status& status, std::string_view peer,
+                           const Address& address, std::string_view method) {
+  absl::Status error = Explain(status, peer, address, method);
+  if (error.message().starts_with(peer)) return error;
+  return absl::UnavailableError(absl::StrCat(peer, "'s Status fails: ", error.ToString()));
+}
+
 }  // namespace graphsink::rpc

@@ -22,4 +22,8 @@ grpc::Status ToGrpc(const absl::Status& status);
 absl::Status Explain(const grpc::Status& status, std::string_view peer, const Address& address,
                      std::string_view service);
 
+// The same for a failed call of `peer`'s Status, whose own error would not say whose it is.
+absl::Status ExplainStatus(const grpc::Status& status, std::string_view peer,
+                           const Address& address, std::string_view method);
+
 }  // namespace graphsink::rpc

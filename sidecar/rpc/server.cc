@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
-#include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
@@ -19,7 +18,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "delta/printable.h"
-#include "rpc/health.pb.h"
+#include "rpc/health.h"
 
 namespace graphsink::rpc {
 namespace {
@@ -42,7 +41,8 @@ bool SomeoneListensAt(const std::string& path) {
 Server::Server() = default;
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Address& address,
-                                                      std::vector<Service> services) {
+                                                      std::vector<Service> services,
+                                                      std::function<bool()> ready) {
   std::unique_ptr<Server> self(new Server());
   const std::string cannot = absl::StrCat("cannot listen on ", Printable(address.text), ": ");
   const bool tcp = address.socket_path.empty();
@@ -51,9 +51,6 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Address& address,
     return absl::UnavailableError(absl::StrCat(cannot, claim.message()));
   }
 
-  grpc::EnableDefaultHealthCheckService(true);
-  // Naming it makes the linker keep the description.
-  std::ignore = grpc::health::v1::HealthCheckRequest::descriptor();
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
   int port = 0;
@@ -62,6 +59,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Address& address,
   // Otherwise two servers share a port without a word.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   self->services_ = std::move(services);
+  self->services_.push_back(NewHealthService(std::move(ready)));
   for (const Service& service : self->services_) builder.RegisterService(service.get());
 
   // The socket is private from the moment that it exists.
@@ -72,8 +70,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Address& address,
     return absl::UnavailableError(absl::StrCat(
         cannot, "it is in use, or is not this machine's; choose another with --listen"));
   }
-  self->address_ =
-      tcp ? absl::StrCat(address.text.substr(0, address.text.rfind(':') + 1), port) : address.text;
+  self->address_ = tcp ? address.WithPort(port) : address.text;
   return self;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -21,8 +22,9 @@ using Service = std::shared_ptr<grpc::Service>;
 class Server {
  public:
   // Fails if another server has the address. Only this user may connect to a Unix socket.
-  static absl::StatusOr<std::unique_ptr<Server>> Start(const Address& address,
-                                                       std::vector<Service> services);
+  static absl::StatusOr<std::unique_ptr<Server>> Start(
+      const Address& address, std::vector<Service> services,
+      std::function<bool()> ready = [] { return true; });
   ~Server();
 
   // With the port that was chosen, if the address had 0.

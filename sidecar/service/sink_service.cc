@@ -1,152 +1,200 @@
-#include <google/protobuf/util/time_util.h>
-
 #include <algorithm>
-#include <array>
 #include <memory>
 #include <thread>
 #include <utility>
+#include <vector>
 
 #include "graphsink/v1/sink.grpc.pb.h"
-#include "rpc/store_messages.h"
+#include "pipeline/wait.h"
+#include "rpc/channel.h"
+#include "rpc/reader_messages.h"
 #include "service/services.h"
+#include "service/status_message.h"
 
 namespace graphsink {
 namespace {
 
 using namespace std::chrono_literals;
-using google::protobuf::util::TimeUtil;
 
-// Our enums list the same values in the same order as the proto's, which begin with "unspecified".
-template <typename Message, typename Ours>
-constexpr Message Numbered(Ours value) {
-  return static_cast<Message>(static_cast<int>(value) + 1);
-}
-static_assert(Numbered<v1::SinkState>(SinkState::kStopping) == v1::SinkState_MAX);
-static_assert(Numbered<v1::PartitionState>(PartitionState::kElsewhere) == v1::PartitionState_MAX);
-static_assert(Numbered<v1::FailureCause>(Cause::kUnreadable) == v1::FailureCause_MAX);
+// How soon a stream notices that its caller has gone.
+constexpr auto kStreamStep = 100ms;
+// So that a client with gRPC's default limit can read a response.
+constexpr size_t kTailResponseBytes = size_t{1} << 20;
 
-google::protobuf::Timestamp TimestampOf(Instant instant) {
-  // Taken once, so that one instant always gives the same time.
-  static const auto kWallAhead =
-      std::chrono::system_clock::now().time_since_epoch() - Clock::now().time_since_epoch();
-  return TimeUtil::MillisecondsToTimestamp((instant.time_since_epoch() + kWallAhead) / 1ms);
+static_assert(Numbered<v1::RefusalAction>(Refusal::Action::kReturned) == v1::RefusalAction_MAX);
+
+Duration DurationOf(const google::protobuf::Duration& duration) {
+  constexpr int64_t kLongestSeconds = int64_t{365} * 86'400;
+  return 1s * std::clamp<int64_t>(duration.seconds(), 0, kLongestSeconds) + 1ns * duration.nanos();
 }
 
-void Fill(const Counts& counts, v1::Counts& message) {
-  message.set_applied(counts.applied);
-  message.set_stale(counts.stale);
-  message.set_passed_over(counts.passed_over);
+PartitionId PartitionOf(const v1::RecordPosition& record) {
+  return {.source = record.topic(), .number = record.partition()};
 }
 
-void FillProblem(const Problem& problem, auto& message) {
-  if (problem.text.empty()) return;
-  message.set_problem(problem.text);
-  *message.mutable_problem_since() = TimestampOf(problem.since);
+v1::TailEvent& AddEvent(const PartitionId& partition, int64_t offset, v1::TailResponse& response) {
+  v1::TailEvent& event = *response.add_events();
+  event.mutable_record()->set_topic(partition.source);
+  event.mutable_record()->set_partition(partition.number);
+  event.mutable_record()->set_offset(offset);
+  return event;
 }
 
-void Fill(const PartitionStatus& partition, v1::PartitionStatus& message) {
-  message.set_topic(partition.id.source);
-  message.set_partition(partition.id.number);
-  message.set_state(Numbered<v1::PartitionState>(partition.state));
-  message.set_position(partition.position);
-  message.set_end(partition.end);
-  message.set_lag(partition.lag);
-  message.set_lag_seconds(partition.lag_seconds);
-  Fill(partition.counts, *message.mutable_counts());
-  message.set_gap(partition.gap);
-  if (!partition.hold) return;
-
-  const Fault& fault = partition.hold->fault;
-  v1::Failure& failure = *message.mutable_failure();
-  failure.set_cause(Numbered<v1::FailureCause>(fault.cause));
-  failure.set_offset(fault.offset);
-  if (partition.kind != SourceKind::kTopic) failure.set_line(fault.offset + 1);
-  failure.set_key(fault.key);
-  failure.set_reason(fault.reason);
-  failure.set_blamed(fault.blamed());
-  *failure.mutable_since() = TimestampOf(partition.hold->since);
-  failure.set_attempts(partition.hold->attempts);
-}
-
-void Fill(const StoreStatus& store, v1::StoreStatus& message) {
-  FillProblem(store.problem, message);
-  if (store.report) *message.mutable_report() = rpc::ToMessage(*store.report);
-  message.set_calls(store.calls);
-  message.set_retries(store.retries);
-  message.set_rewinds(store.rewinds);
+// Returns whether the watcher is still there.
+bool Tell(const Feed::News& news, grpc::ServerWriter<v1::TailResponse>& writer) {
+  v1::TailResponse response;
+  size_t bytes = 0;
+  const auto flush_if_full = [&](size_t added) {
+    if ((bytes += added) < kTailResponseBytes) return true;
+    bytes = 0;
+    return writer.Write(std::exchange(response, {}));
+  };
+  for (const auto& page : news.pages) {
+    if (page->refusal) {
+      const Fault& fault = page->refusal->fault;
+      v1::Refusal& refusal = *AddEvent(page->partition, fault.offset, response).mutable_refusal();
+      refusal.set_action(Numbered<v1::RefusalAction>(page->refusal->action));
+      refusal.set_key(fault.key);
+      refusal.set_reason(fault.reason);
+      if (!flush_if_full(refusal.ByteSizeLong() + page->partition.source.size())) return false;
+    }
+    for (size_t i = 0; i < page->offsets.size(); ++i) {
+      const Delta& delta = page->applied.items()[i];
+      v1::TailEvent& event = AddEvent(page->partition, page->offsets[i], response);
+      if (delta.is_node()) {
+        rpc::Fill(delta, *event.mutable_node());
+      } else {
+        rpc::Fill(delta, *event.mutable_edge());
+      }
+      if (!flush_if_full(delta.WireBytes() + page->partition.source.size())) return false;
+    }
+  }
+  response.set_missed(news.missed);
+  return (response.events().empty() && news.missed == 0) || writer.Write(response);
 }
 
 class SinkService final : public v1::Sink::Service {
  public:
-  SinkService(SinkIdentity identity, std::function<SinkStatus()> status)
-      : identity_(std::move(identity)), status_(std::move(status)) {}
+  SinkService(SinkIdentity identity, Pipeline& pipeline, GraphReader& reader, PushIntake* pushes)
+      : identity_(std::move(identity)), pipeline_(pipeline), reader_(reader), pushes_(pushes) {}
 
   grpc::Status Status(grpc::ServerContext* /*context*/, const v1::SinkStatusRequest* /*request*/,
                       v1::SinkStatusResponse* response) override {
-    *response = Report();
+    *response = ToMessage(pipeline_.FreshStatus(), identity_);
     return grpc::Status::OK;
   }
 
   grpc::Status WatchStatus(grpc::ServerContext* context, const v1::WatchStatusRequest* request,
                            grpc::ServerWriter<v1::WatchStatusResponse>* writer) override {
-    constexpr auto kShortest = 100ms;
-    constexpr int64_t kLongestSeconds = 86'400;
-    Duration interval = 1s;
-    if (request->has_interval()) {
-      interval = 1s * std::clamp<int64_t>(request->interval().seconds(), 0, kLongestSeconds) +
-                 1ns * request->interval().nanos();
-    }
+    const Duration interval = request->has_interval() ? DurationOf(request->interval()) : 1s;
     v1::WatchStatusResponse response;
     while (!context->IsCancelled()) {
       const Instant next = Clock::now() + interval;
-      *response.mutable_status() = Report();
+      *response.mutable_status() = ToMessage(pipeline_.FreshStatus(), identity_);
       if (!writer->Write(response) || response.status().state() == v1::SINK_STATE_STOPPING) break;
       do {
-        std::this_thread::sleep_for(kShortest);
+        std::this_thread::sleep_for(kStreamStep);
       } while (Clock::now() < next && !context->IsCancelled());
     }
     return grpc::Status::OK;
   }
 
- private:
-  [[nodiscard]] v1::SinkStatusResponse Report() const {
-    const SinkStatus status = status_();
-    v1::SinkStatusResponse message;
-    message.set_name(identity_.name);
-    message.set_version(identity_.version);
-    if (identity_.always_uses_group || (status.store.report && status.store.report->shared)) {
-      message.set_group(identity_.group);
+  grpc::Status Wait(grpc::ServerContext* context, const v1::WaitRequest* request,
+                    v1::WaitResponse* /*response*/) override {
+    const Patience patience{
+        .deadline = Clock::now() + (request->has_timeout() ? DurationOf(request->timeout()) : 1min),
+        .cancelled = [context] { return context->IsCancelled(); }};
+    if (request->has_record()) {
+      return rpc::ToGrpc(WaitForRecord(pipeline_, PartitionOf(request->record()),
+                                       request->record().offset(), patience));
     }
-    message.set_state(Numbered<v1::SinkState>(status.state));
-    message.set_rate(status.rate);
-    message.set_lag(status.lag);
-    message.set_lag_seconds(status.lag_seconds);
-    Fill(status.counts, *message.mutable_counts());
-    for (const SourceStatus& source : status.sources) {
-      v1::SourceStatus& added = *message.add_sources();
-      added.set_name(source.name);
-      added.set_id(source.id);
-      FillProblem(source.problem, added);
+    if (!request->has_element()) return rpc::ToGrpc(WaitForEverything(pipeline_, patience));
+    const v1::ElementVersion& element = request->element();
+    if ((element.node_id().empty() && element.edge().id().empty()) || element.version() < 0) {
+      return {grpc::StatusCode::INVALID_ARGUMENT, "give an element's id, and a version from 0"};
     }
-    for (const PartitionStatus& partition : status.partitions) {
-      Fill(partition, *message.add_partitions());
+    v1::GetRequest get;
+    get.set_include_deleted(true);
+    if (element.has_edge()) {
+      *get.add_edges() = element.edge();
+    } else {
+      get.add_node_ids(element.node_id());
     }
-    message.mutable_store()->set_address(identity_.store_address);
-    Fill(status.store, *message.mutable_store());
-    message.mutable_warnings()->Assign(status.warnings.begin(), status.warnings.end());
-    *message.mutable_started() = TimestampOf(started_);
-    return message;
+    return rpc::ToGrpc(
+        WaitForVersion(pipeline_, reader_, rpc::FromMessage(get), element.version(), patience));
   }
 
+  grpc::Status Tail(grpc::ServerContext* context, const v1::TailRequest* request,
+                    grpc::ServerWriter<v1::TailResponse>* writer) override {
+    Feed::Watcher watcher(pipeline_.feed(), request->refused_only());
+    for (bool open = writer->Write({}); open && !context->IsCancelled();) {
+      const Feed::News news = watcher.Next(kStreamStep);
+      open = Tell(news, *writer) && !news.closed;
+    }
+    return grpc::Status::OK;
+  }
+
+  grpc::Status Ingest(grpc::ServerContext* /*context*/, const v1::IngestRequest* request,
+                      v1::IngestResponse* response) override {
+    if (pushes_ == nullptr) return rpc::ToGrpc(PushIntake::Off());
+    const absl::StatusOr<PushIntake::Ticket> ticket = pushes_->Enter(request->ByteSizeLong());
+    if (!ticket.ok()) return rpc::ToGrpc(ticket.status());
+    if (absl::Status count = PushIntake::CheckCount(request->records_size()); !count.ok()) {
+      return rpc::ToGrpc(count);
+    }
+    std::vector<Record> records;
+    std::vector<std::vector<Header>> headers(request->records_size());
+    for (const v1::PushedRecord& pushed : request->records()) {
+      std::vector<Header>& own = headers[records.size()];
+      for (const v1::Header& header : pushed.headers()) {
+        own.push_back({.name = header.name(), .value = header.value()});
+      }
+      Record& record = records.emplace_back(
+          Record{.value = pushed.value(), .topic = pushed.topic(), .headers = own});
+      if (pushed.has_key()) record.key = pushed.key();
+    }
+    const absl::StatusOr<int64_t> deltas = pushes_->Push(records);
+    if (deltas.ok()) response->set_deltas(*deltas);
+    return rpc::ToGrpc(deltas.status());
+  }
+
+  grpc::Status Skip(grpc::ServerContext* /*context*/, const v1::SkipRequest* request,
+                    v1::SkipResponse* response) override {
+    PartitionId partition = PartitionOf(request->record());
+    if (absl::Status known = Resolve(pipeline_.Status(), partition); !known.ok()) {
+      return rpc::ToGrpc(known);
+    }
+    const auto skipped = pipeline_.Skip(partition, request->record().offset());
+    if (!skipped.ok()) return rpc::ToGrpc(skipped.status());
+    response->set_setting(skipped->first.Text());
+    Fill(skipped->second, *response->mutable_failure());
+    return grpc::Status::OK;
+  }
+
+  grpc::Status Pause(grpc::ServerContext* /*context*/, const v1::PauseRequest* /*request*/,
+                     v1::PauseResponse* /*response*/) override {
+    pipeline_.SetPaused(true);
+    return grpc::Status::OK;
+  }
+
+  grpc::Status Resume(grpc::ServerContext* /*context*/, const v1::ResumeRequest* /*request*/,
+                      v1::ResumeResponse* /*response*/) override {
+    pipeline_.SetPaused(false);
+    return grpc::Status::OK;
+  }
+
+ private:
   const SinkIdentity identity_;
-  const std::function<SinkStatus()> status_;
-  const Instant started_ = Clock::now();
+  Pipeline& pipeline_;
+  GraphReader& reader_;
+  PushIntake* const pushes_;
 };
 
 }  // namespace
 
-rpc::Service NewSinkService(SinkIdentity identity, std::function<SinkStatus()> status) {
-  return std::make_shared<SinkService>(std::move(identity), std::move(status));
+rpc::Service NewSinkService(SinkIdentity identity, Pipeline& pipeline, GraphReader& reader,
+                            PushIntake* pushes) {
+  return std::make_shared<SinkService>(std::move(identity), pipeline, reader, pushes);
 }
 
 }  // namespace graphsink

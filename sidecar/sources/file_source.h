@@ -24,7 +24,7 @@ class FileSource final : public Source {
   std::vector<SourceState> Survey() override;
   void Start(Intake& intake, bool shared) override;
   void Read(ReadOrder order) override { mailbox_.Put(std::move(order)); }
-  void Commit(const std::map<PartitionId, int64_t>& /*offsets*/) override {}
+  void Commit(const std::map<PartitionId, Progress>& /*progress*/) override {}
   void Stop() override;
 
  private:

@@ -19,6 +19,8 @@ struct TopicOptions {
   int readers = 2;
   // Read on where records were removed before the store had them.
   bool accept_gap = false;
+  // Whether the records are graph deltas, rather than events for a mapping or a consumer.
+  bool deltas = true;
   // For messages.
   int32_t sink_version = 1;
 };

@@ -2,18 +2,17 @@
 
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "delta/printable.h"
+#include "sources/hold_note.h"
 
 namespace graphsink {
 
 using namespace std::chrono_literals;
 
 absl::StatusOr<std::unique_ptr<TopicSource>> TopicSource::Open(TopicOptions options) {
-  absl::Status status = kafka::Check(options.kafka);
-  for (const std::string& topic : options.topics) status.Update(kafka::CheckTopicName(topic));
-  if (!status.ok()) return status;
-  auto admin = kafka::Admin::Create(options.kafka);
+  auto admin = kafka::Admin::Open(options.kafka, options.topics);
   if (!admin.ok()) return admin.status();
   return std::unique_ptr<TopicSource>(new TopicSource(std::move(options), *std::move(admin)));
 }
@@ -33,7 +32,18 @@ std::vector<SourceState> TopicSource::Survey() {
   if (std::string problem = GroupProblem(); !problem.empty()) {
     states.front().warnings.push_back(std::move(problem));
   }
+  if (shared_ && state.ok()) AddHolds(states);
   return states;
+}
+
+void TopicSource::AddHolds(std::vector<SourceState>& states) {
+  for (const auto& [id, committed] :
+       admin_->OffsetsOf(options_.group).value_or(kafka::GroupOffsets())) {
+    const auto state = std::ranges::find(states, id.source, &SourceState::name);
+    std::optional<Fault> held = HoldOf(committed.note);
+    if (state == states.end() || !held) continue;
+    state->held[id.number] = {.position = committed.offset, .held = std::move(held)};
+  }
 }
 
 absl::StatusOr<SourceState> TopicSource::SurveyTopic(const std::string& topic) {
@@ -43,32 +53,41 @@ absl::StatusOr<SourceState> TopicSource::SurveyTopic(const std::string& topic) {
   auto ends = admin_->Offsets(topic, info->partitions, kafka::Admin::Offset::kCommittedEnd);
   if (ends.ok()) state.ends = *std::move(ends);
   state.ends.resize(info->partitions);
+  if (ends.ok()) ends = admin_->Offsets(topic, info->partitions, kafka::Admin::Offset::kEnd);
+  if (ends.ok()) state.published = *std::move(ends);
+  state.published.resize(info->partitions);
   if (const auto unknown = std::ranges::count(state.ends, std::optional<int64_t>()); unknown > 0) {
     state.warnings.push_back(absl::StrCat(
         "topic ", Quoted(topic), " has ", unknown,
         " partitions whose leader does not answer, so their lag may be more than it shows; check "
         "the brokers and their advertised.listeners"));
   }
-  if (std::string warning = CompactionWarning(topic); !warning.empty()) {
-    state.warnings.push_back(std::move(warning));
-  }
+  const Policy& policy = PolicyOf(topic);
+  state.compacted = policy.compacted && options_.deltas;
+  if (!policy.warning.empty()) state.warnings.push_back(policy.warning);
   return state;
 }
 
-std::string TopicSource::CompactionWarning(const std::string& topic) {
+const TopicSource::Policy& TopicSource::PolicyOf(const std::string& topic) {
   Policy& known = policies_[topic];
-  if (Clock::now() < known.next_check) return known.warning;
-  // An ACL may refuse the question, and then there is nothing to say.
-  const absl::StatusOr<std::string> policy = admin_->CleanupPolicy(topic);
-  known.warning.clear();
-  if (policy.ok() && *policy != "compact") {
+  if (Clock::now() < known.next_check) return known;
+  const absl::StatusOr<std::string> answer = admin_->Setting(topic, kafka::kCleanupPolicy);
+  if (!answer.ok() && !absl::IsPermissionDenied(answer.status())) return known;
+  // An ACL may refuse the question, and then the topic is taken to be as it should.
+  const std::string policy = answer.value_or("compact");
+  known = {.compacted = absl::StrContains(policy, "compact")};
+  if (policy != "compact" && options_.deltas) {
     known.warning = absl::StrCat(
-        "topic ", Quoted(topic), " is not compacted (cleanup.policy=", Printable(*policy),
+        "topic ", Quoted(topic), " is not compacted (cleanup.policy=", Printable(policy),
         "), so retention will remove deltas that a rebuild needs; run: graphsink topic declare ",
         "--brokers ", Printable(options_.kafka.brokers), " --topic ", topic);
+  } else if (policy != "compact" && admin_->Setting(topic, "retention.ms").value_or("-1") != "-1") {
+    known.warning = absl::StrCat("retention will remove events of topic ", Quoted(topic),
+                                 " that a rebuild needs; set its retention.ms to -1, or publish "
+                                 "onward to a compacted topic");
   }
   known.next_check = Clock::now() + (known.warning.empty() ? 60s : 2s);
-  return known.warning;
+  return known;
 }
 
 std::string TopicSource::GroupProblem() {
@@ -79,6 +98,8 @@ std::string TopicSource::GroupProblem() {
 
 void TopicSource::Start(Intake& intake, bool shared) {
   const std::scoped_lock lock(mutex_);
+  intake_ = &intake;
+  shared_ = shared;
   for (int i = 0; i < options_.readers; ++i) {
     readers_.push_back(std::make_unique<TopicReader>(options_, *admin_, intake.NewDeliver()));
   }
@@ -90,11 +111,21 @@ void TopicSource::Start(Intake& intake, bool shared) {
 
 void TopicSource::Read(ReadOrder order) {
   const std::scoped_lock lock(mutex_);
+  if (order.search) {
+    if (!searcher_) {
+      searcher_ = std::make_unique<TopicReader>(options_, *admin_, intake_->NewSearchDeliver());
+    }
+    return searcher_->Read(std::move(order));
+  }
   const size_t next = reader_of_.size() % readers_.size();
   readers_[reader_of_.try_emplace(order.partition, next).first->second]->Read(std::move(order));
 }
 
-void TopicSource::Commit(const std::map<PartitionId, int64_t>& offsets) {
+void TopicSource::Commit(const std::map<PartitionId, Progress>& progress) {
+  kafka::GroupOffsets offsets;
+  for (const auto& [id, its] : progress) {
+    offsets[id] = {.offset = its.position, .note = its.held ? HoldNote(*its.held) : ""};
+  }
   const std::scoped_lock lock(mutex_);
   if (group_.ok() && *group_) (*group_)->Commit(offsets);
 }
@@ -102,7 +133,8 @@ void TopicSource::Commit(const std::map<PartitionId, int64_t>& offsets) {
 void TopicSource::Stop() {
   // They are destroyed outside the lock, because their threads may be calling the pipeline.
   std::unique_lock lock(mutex_);
-  const auto readers = std::move(readers_);
+  auto readers = std::move(readers_);
+  if (searcher_) readers.push_back(std::move(searcher_));
   const auto group = std::exchange(group_, nullptr);
   lock.unlock();
   for (const auto& reader : readers) reader->RequestStop();

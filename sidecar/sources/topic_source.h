@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -25,22 +26,25 @@ class TopicSource final : public Source {
   std::vector<SourceState> Survey() override;
   void Start(Intake& intake, bool shared) override;
   void Read(ReadOrder order) override;
-  void Commit(const std::map<PartitionId, int64_t>& offsets) override;
+  void Commit(const std::map<PartitionId, Progress>& progress) override;
   void Stop() override;
 
  private:
   struct Policy {
+    bool compacted = false;
     std::string warning;
     Instant next_check;
   };
 
   TopicSource(TopicOptions options, std::unique_ptr<kafka::Admin> admin);
   absl::StatusOr<SourceState> SurveyTopic(const std::string& topic);
-  std::string CompactionWarning(const std::string& topic);
+  const Policy& PolicyOf(const std::string& topic);
+  void AddHolds(std::vector<SourceState>& states);
   std::string GroupProblem();
 
   const TopicOptions options_;
   const std::unique_ptr<kafka::Admin> admin_;
+  std::atomic<bool> shared_ = false;
   // The surveying thread's.
   std::map<std::string, Policy> policies_;
 
@@ -48,6 +52,9 @@ class TopicSource final : public Source {
   // Guarded by mutex_.
   std::vector<std::unique_ptr<TopicReader>> readers_;
   std::map<PartitionId, size_t> reader_of_;
+  // Made for the first search.
+  std::unique_ptr<TopicReader> searcher_;
+  Intake* intake_ = nullptr;
   absl::StatusOr<std::unique_ptr<kafka::Group>> group_ = nullptr;
 };
 

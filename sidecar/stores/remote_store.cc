@@ -4,13 +4,13 @@
 
 #include <atomic>
 #include <mutex>
-#include <set>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/time.h"
 #include "graphsink/v1/store.grpc.pb.h"
 #include "rpc/batch_codec.h"
+#include "rpc/calls.h"
 #include "rpc/channel.h"
 #include "rpc/store_messages.h"
 
@@ -40,9 +40,7 @@ class RemoteStore final : public Store {
     }
     // The core has a backoff of its own, and gRPC's would only add to it.
     grpc::experimental::ChannelResetConnectionBackoff(channel_.get());
-    absl::Status error = rpc::Explain(status, "the store", address_, "GraphStore.Status");
-    if (error.message().starts_with("the store")) return error;
-    return absl::UnavailableError(absl::StrCat("the store's Status fails: ", error.ToString()));
+    return rpc::ExplainStatus(status, "the store", address_, "GraphStore.Status");
   }
 
   Call Prepare(const Batch& batch) override {
@@ -50,11 +48,7 @@ class RemoteStore final : public Store {
     return [this, request = grpc::ByteBuffer(&bytes, 1)] { return Apply(request); };
   }
 
-  void Cancel() override {
-    const std::scoped_lock lock(mutex_);
-    cancelled_ = true;
-    for (grpc::ClientContext* context : running_) context->TryCancel();
-  }
+  void Cancel() override { calls_.Cancel(); }
 
  private:
   absl::StatusOr<RowIndexes> Apply(const grpc::ByteBuffer& request) {
@@ -80,25 +74,17 @@ class RemoteStore final : public Store {
     return RowIndexes(response.stale_rows().begin(), response.stale_rows().end());
   }
 
-  // Makes a call that has a deadline and that Cancel can end.
   template <typename MakeCall>
   grpc::Status WithContext(Duration timeout, MakeCall call) {
-    grpc::ClientContext context;
-    context.set_deadline(std::chrono::system_clock::now() + timeout);
-    std::unique_lock lock(mutex_);
-    if (cancelled_) return grpc::Status::CANCELLED;
     NoteConnection();
-    running_.insert(&context);
-    lock.unlock();
-    grpc::Status status = call(context);
-    lock.lock();
-    running_.erase(&context);
+    grpc::Status status = calls_.Make(timeout, call);
     NoteConnection();
     return status;
   }
 
   // gRPC connects again without a word, but only for a call, so looking around each call sees it.
   void NoteConnection() {
+    const std::scoped_lock lock(mutex_);
     const bool connected = channel_->GetState(/*try_to_connect=*/false) == GRPC_CHANNEL_READY;
     if (std::exchange(connected_, connected) && !connected) ++disconnects_;
   }
@@ -108,12 +94,10 @@ class RemoteStore final : public Store {
   const std::shared_ptr<grpc::Channel> channel_;
   v1::GraphStore::Stub stub_;
   grpc::TemplatedGenericStub<grpc::ByteBuffer, v1::ApplyDeltaResponse> raw_stub_;
+  rpc::Calls calls_;
 
   std::mutex mutex_;
-  // Guarded by mutex_.
-  std::set<grpc::ClientContext*> running_;
-  bool cancelled_ = false;
-  bool connected_ = false;
+  bool connected_ = false;  // Guarded by mutex_.
   std::atomic<int64_t> disconnects_ = 0;
 };
 

@@ -84,8 +84,7 @@ absl::StatusOr<pid_t> Spawn(std::vector<std::string> command, const std::string&
   close(report[0]);
   if (!failed) return child;
   if (child > 0) waitpid(child, nullptr, 0);
-  return absl::ErrnoToStatus(error,
-                             absl::StrCat("cannot run the store's command ", Quoted(command[0])));
+  return absl::ErrnoToStatus(error, absl::StrCat("cannot run the command ", Quoted(command[0])));
 }
 
 GroupGuard::GroupGuard(pid_t group) {

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "absl/log/log.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "core/backoff.h"
 #include "delta/printable.h"
@@ -40,10 +41,11 @@ absl::StatusOr<rpc::Address> StoreProcess::Prepare(const std::optional<rpc::Addr
   std::string folder = std::filesystem::temp_directory_path(error) / "graphsink-XXXXXX";
   if (error || mkdtemp(folder.data()) == nullptr) {
     return absl::ErrnoToStatus(error ? error.value() : errno,
-                               "set TMPDIR or give --store; cannot make the store's socket");
+                               absl::StrCat("set TMPDIR or give --", role_,
+                                            " an address; cannot make the ", role_, "'s socket"));
   }
   own_folder_ = folder;
-  auto address = rpc::Address::Parse(absl::StrCat("unix:", folder, "/store.sock"));
+  auto address = rpc::Address::Parse(absl::StrCat("unix:", folder, "/", role_, ".sock"));
   if (address.ok()) address_ = *address;
   return address;
 }
@@ -56,7 +58,8 @@ StoreProcess::~StoreProcess() {
     kill(-group, SIGTERM);
     const Instant deadline = Clock::now() + kStopGrace;
     while (kill(-group, 0) == 0 && Clock::now() < deadline) changed_.wait_for(lock, 10ms);
-    if (kill(-group, SIGKILL) == 0) LOG(WARNING) << "the store ignored SIGTERM, and was killed";
+    if (kill(-group, SIGKILL) == 0)
+      LOG(WARNING) << "the " << role_ << " ignored SIGTERM, and was killed";
   }
   lock.unlock();
   if (thread_.joinable()) thread_.join();
@@ -112,7 +115,7 @@ std::string StoreProcess::Await(pid_t child, std::unique_lock<std::mutex>& lock)
   waitpid(child, nullptr, 0);
   child_ = 0;
   changed_.notify_all();
-  return absl::StrCat("the store's command ", Quoted(command_.front()),
+  return absl::StrCat("the ", role_, "'s command ", Quoted(command_.front()),
                       info.si_code == CLD_EXITED ? " exited with status " : " was ended by signal ",
                       info.si_status);
 }
@@ -121,7 +124,9 @@ absl::StatusOr<pid_t> StoreProcess::Launch() const {
   // Some languages' servers will not bind over the socket that a killed one left.
   if (!own_folder_.empty()) unlink(address_.socket_path.c_str());
 
-  return Spawn(command_, absl::StrCat("GRAPHSINK_STORE=", address_.text), stdout_to_stderr_);
+  return Spawn(command_,
+               absl::StrCat("GRAPHSINK_", absl::AsciiStrToUpper(role_), "=", address_.text),
+               stdout_to_stderr_);
 }
 
 }  // namespace graphsink

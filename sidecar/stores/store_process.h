@@ -16,16 +16,17 @@
 
 namespace graphsink {
 
-// Runs a command as the store, with its address in GRAPHSINK_STORE. It starts the command again
-// whenever it ends, and stops it on destruction or if this process is killed.
+// Runs a command as the store, with its address in GRAPHSINK_STORE, or likewise in another role. It
+// starts the command again whenever it ends, and stops it on destruction or if this process is
+// killed.
 class StoreProcess {
  public:
   // Called on the supervising thread, with how many starts in a row have ended soon.
   using OnExit = std::function<void(int)>;
 
   // `stdout_to_stderr` is for when our standard output carries data.
-  StoreProcess(std::vector<std::string> command, bool stdout_to_stderr)
-      : command_(std::move(command)), stdout_to_stderr_(stdout_to_stderr) {}
+  StoreProcess(std::vector<std::string> command, bool stdout_to_stderr, std::string role = "store")
+      : command_(std::move(command)), stdout_to_stderr_(stdout_to_stderr), role_(std::move(role)) {}
   ~StoreProcess();
 
   // Returns the address to serve: the one given, or a socket in a new private folder.
@@ -45,6 +46,7 @@ class StoreProcess {
 
   const std::vector<std::string> command_;
   const bool stdout_to_stderr_;
+  const std::string role_;
   rpc::Address address_;
   std::string own_folder_;
 

@@ -1,57 +1,16 @@
 #include "tools/export.h"
 
-#include <simdjson.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <filesystem>
-#include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "delta/delta_json.h"
 #include "delta/printable.h"
 
 namespace graphsink {
 namespace {
-
-using Builder = simdjson::builder::string_builder;
-
-void AppendMember(Builder& line, std::string_view before, std::string_view text) {
-  line.append_raw(before);
-  line.escape_and_append_with_quotes(text);
-}
-
-absl::Status AppendLine(const Delta& element, Builder& line, std::string& scratch) {
-  AppendMember(line,
-               element.is_node() ? R"({"element":"node","id":)" : R"({"element":"edge","id":)",
-               element.id);
-  line.append_raw(R"(,"version":)");
-  line.append(element.version);
-  line.append_raw(element.deleted ? R"(,"deleted":true)" : R"(,"deleted":false)");
-  if (element.is_node()) {
-    line.append_raw(R"(,"labels":[)");
-    std::string_view comma;
-    for (const std::string_view label : SplitLabels(element.shape)) {
-      AppendMember(line, std::exchange(comma, ","), label);
-    }
-    line.append(']');
-  } else {
-    AppendMember(line, R"(,"type":)", element.shape);
-    AppendMember(line, R"(,"from":)", element.from);
-    AppendMember(line, R"(,"to":)", element.to);
-  }
-  // Properties keep the white space that their writer gave them, line feeds included.
-  scratch.resize(element.properties.size() + simdjson::SIMDJSON_PADDING);
-  size_t size = 0;
-  if (simdjson::minify(element.properties.data(), element.properties.size(), scratch.data(),
-                       size)) {
-    return absl::DataLossError(
-        absl::StrCat("the store's properties of ", Quoted(ElementKey(element)), " are not JSON"));
-  }
-  line.append_raw(R"(,"properties":)");
-  line.append_raw(scratch.data(), size);
-  line.append_raw("}\n");
-  return absl::OkStatus();
-}
 
 absl::Status WriteError(std::string_view what) {
   return absl::ErrnoToStatus(errno, absl::StrCat("cannot write ", what));
@@ -67,12 +26,14 @@ bool WritesInPlace(const std::string& path) {
 }  // namespace
 
 absl::Status WriteElements(const Elements& elements, std::FILE* out) {
-  Builder lines(2 * elements.wire_bytes() + 1);
-  std::string scratch;
+  DeltaWriter writer;
+  std::string text;
+  text.reserve(2 * elements.wire_bytes());
   for (const Delta& element : elements.items()) {
-    if (absl::Status status = AppendLine(element, lines, scratch); !status.ok()) return status;
+    const absl::StatusOr<std::string_view> line = writer.AsElement(element);
+    if (!line.ok()) return line.status();
+    text.append(*line).push_back('\n');
   }
-  const std::string_view text = lines.view().value();
   const bool written =
       std::fwrite(text.data(), 1, text.size(), out) == text.size() && std::fflush(out) == 0;
   return written ? absl::OkStatus() : WriteError("the elements");

@@ -1,10 +1,10 @@
 #include "tools/publish.h"
 
-#include <array>
 #include <chrono>
 #include <thread>
 
 #include "absl/strings/str_cat.h"
+#include "delta/delta_json.h"
 #include "delta/printable.h"
 #include "kafka/admin.h"
 #include "kafka/producer.h"
@@ -14,31 +14,16 @@
 namespace graphsink {
 namespace {
 
-absl::StatusOr<std::unique_ptr<kafka::Admin>> OpenAdmin(const kafka::Options& options,
-                                                        const std::string& topic) {
-  absl::Status status = kafka::Check(options);
-  status.Update(kafka::CheckTopicName(topic));
-  if (!status.ok()) return status;
-  return kafka::Admin::Create(options);
-}
-
 absl::Status Send(kafka::Producer& producer, const Record& record, const Delta* delta) {
   const int64_t line = record.position.offset + 1;
   if (delta == nullptr) {
     // A compacted topic takes no record without a key, and one with neither says nothing.
     return record.key ? producer.Send({.key = *record.key, .line = line}) : absl::OkStatus();
   }
-  const std::string key = ElementKey(*delta);
-  // The same delta gets the same id each time that it is published.
-  const std::string event_id = absl::StrCat(key, "@", delta->version);
-  const std::array<Header, 5> headers = {{
-      {"ce-specversion", "1.0"},
-      {"ce-id", event_id},
-      {"ce-type", "ankka.graph-delta.v1"},
-      {"ce-subject", delta->id},
-      {"content-type", "application/json"},
-  }};
-  return producer.Send({.key = key, .value = record.value, .headers = headers, .line = line});
+  const Envelope envelope(*delta);
+  const auto headers = envelope.headers();
+  return producer.Send(
+      {.key = envelope.key(), .value = record.value, .headers = headers, .line = line});
 }
 
 absl::Status BadLines(int64_t count, std::string_view outcome) {
@@ -50,7 +35,7 @@ absl::Status BadLines(int64_t count, std::string_view outcome) {
 
 absl::StatusOr<int64_t> Publish(const std::string& path, const kafka::Options& options,
                                 const std::string& topic, std::ostream& report) {
-  const auto admin = OpenAdmin(options, topic);
+  const auto admin = kafka::Admin::Open(options, {topic});
   if (!admin.ok()) return admin.status();
   if (!IsStream(path)) {
     const absl::StatusOr<LineCounts> counts = Validate(path, report);
@@ -58,7 +43,7 @@ absl::StatusOr<int64_t> Publish(const std::string& path, const kafka::Options& o
     if (counts->bad > 0) return BadLines(counts->bad, "nothing was published");
   }
   if (const auto info = (*admin)->Describe(topic); !info.ok()) return info.status();
-  const auto created = kafka::Producer::Create(options, topic);
+  const auto created = kafka::Producer::Create(options, {.topic = topic});
   if (!created.ok()) return created.status();
   kafka::Producer& producer = **created;
 
@@ -68,8 +53,7 @@ absl::StatusOr<int64_t> Publish(const std::string& path, const kafka::Options& o
   absl::Status status = producer.Flush();
   status.Update(counts.status());
   const std::string outcome = absl::StrCat(producer.acknowledged(), " records were published");
-  if (!status.ok())
-    return absl::Status(status.code(), absl::StrCat(status.message(), "; ", outcome));
+  if (!status.ok()) return absl::AbortedError(absl::StrCat(status.message(), "; ", outcome));
   if (counts->bad > 0) return BadLines(counts->bad, absl::StrCat("only the first ", outcome));
   return producer.acknowledged();
 }
@@ -77,7 +61,7 @@ absl::StatusOr<int64_t> Publish(const std::string& path, const kafka::Options& o
 absl::StatusOr<std::string> DeclareTopic(const kafka::Options& options, const std::string& topic,
                                          TopicShape shape) {
   constexpr int32_t kDefaultPartitions = 8;
-  const auto opened = OpenAdmin(options, topic);
+  const auto opened = kafka::Admin::Open(options, {topic});
   if (!opened.ok()) return opened.status();
   kafka::Admin& admin = **opened;
 
@@ -85,7 +69,7 @@ absl::StatusOr<std::string> DeclareTopic(const kafka::Options& options, const st
   absl::Status status = admin.CreateCompacted(
       topic, shape.partitions > 0 ? shape.partitions : kDefaultPartitions, shape.replication);
   if (absl::IsAlreadyExists(status)) {
-    const bool compacted = admin.CleanupPolicy(topic).value_or("") == "compact";
+    const bool compacted = admin.Setting(topic, kafka::kCleanupPolicy).value_or("") == "compact";
     done = compacted ? "is compacted already" : "is now compacted";
     status = compacted ? absl::OkStatus() : admin.MakeCompacted(topic);
   }
@@ -93,7 +77,8 @@ absl::StatusOr<std::string> DeclareTopic(const kafka::Options& options, const st
 
   // Brokers hear of a change a moment after it is accepted, and the next command relies on it.
   constexpr int kTries = 100;
-  for (int i = 0; i < kTries && admin.CleanupPolicy(topic).value_or("") != "compact"; ++i) {
+  for (int i = 0;
+       i < kTries && admin.Setting(topic, kafka::kCleanupPolicy).value_or("") != "compact"; ++i) {
     std::this_thread::sleep_for(std::chrono::milliseconds(50));
   }
   const absl::StatusOr<kafka::TopicInfo> info = admin.Describe(topic);

@@ -145,6 +145,10 @@ std::string Troubles(const v1::SinkStatusResponse& status, TableStyle style, abs
                      Since(source.problem_since(), now)),
         Color::kRed, source.problem());
   }
+  if (const v1::ConsumerStatus& consumer = status.consumer(); !consumer.problem().empty()) {
+    add("waiting for the consumer " + Since(consumer.problem_since(), now), Color::kRed,
+        consumer.problem());
+  }
   for (const v1::PartitionStatus& partition : status.partitions()) {
     if (!partition.has_failure()) continue;
     const v1::Failure& failure = partition.failure();
@@ -166,7 +170,14 @@ std::string StatusTable(const v1::SinkStatusResponse& status, TableStyle style, 
   std::string text = absl::StrCat("state  ", Headline(status, style), "\nsink   ",
                                   Printable(status.name()), ", version ", status.version());
   if (!status.group().empty()) absl::StrAppend(&text, ", group ", Printable(status.group()));
-  absl::StrAppend(&text, "\nstore  ", StoreLine(status.store()), "\n");
+  absl::StrAppend(&text, status.ready() ? ", ready" : ", not ready", "\nstore  ",
+                  StoreLine(status.store()), "\n");
+  const v1::Counts& counts = status.counts();
+  if (counts.skipped() + counts.superseded() + counts.dead_lettered() > 0) {
+    absl::StrAppend(&text, "bad    ", Grouped(counts.skipped()), " skipped, ",
+                    Grouped(counts.superseded()), " superseded, ", Grouped(counts.dead_lettered()),
+                    " dead-lettered\n");
+  }
   if (!status.partitions().empty()) absl::StrAppend(&text, "\n", PartitionTable(status, style));
   if (const std::string troubles = Troubles(status, style, now); !troubles.empty()) {
     absl::StrAppend(&text, "\n", troubles);

@@ -112,8 +112,9 @@ class Simulation {
       }
     }
     for (const auto& sidecar : sidecars_) {
-      for (const auto& [id, offset] : sidecar->core().Committable()) {
-        ASSERT_LE(offset, world_.highest_applied[id.number]) << "a commit is ahead of the store";
+      for (const auto& [id, progress] : sidecar->core().Committable()) {
+        ASSERT_LE(progress.position, world_.highest_applied[id.number])
+            << "a commit is ahead of the store";
       }
       CheckBlame(sidecar->core().Status(world_.now, 0));
     }

@@ -1,0 +1,149 @@
+#include "core/holder.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+
+namespace graphsink {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Backoff kHoldBackoff{.first = 250ms, .longest = 5s};
+
+}  // namespace
+
+bool Holder::Stands() const {
+  if (!hold_ || hold_->retry_at == Instant::min()) return false;
+  return !search_ || !hold_->fault.blamed() || search_->read_to >= search_->end;
+}
+
+void Holder::Begin(Fault fault, int64_t end, Instant now, std::optional<Duration> least_wait) {
+  if (!hold_ || hold_->fault.offset != fault.offset) hold_ = Hold{.since = now};
+  const bool news = hold_->attempts == 0 || hold_->fault.cause != fault.cause;
+  if (fault.blamed() && context_.dead_letter_limit > 0 &&
+      dead_letters_in_a_row_ >= context_.dead_letter_limit) {
+    absl::StrAppend(&fault.reason, "; it is not dead-lettered, because the ",
+                    dead_letters_in_a_row_, " records before it were (--dead-letter-limit)");
+  }
+  hold_->fault = std::move(fault);
+  ++hold_->attempts;
+  hold_->retry_at =
+      least_wait ? now + std::max(*least_wait, kHoldBackoff.After(hold_->attempts)) : kNever;
+  if (news) {
+    ++context_.holds;
+    Report(Refusal::Action::kHeld, hold_->fault);
+    logged_at_ = now;
+  } else if (now - logged_at_ >= kHoldReminder) {
+    context_.Note(Notice::Level::kError,
+                  absl::StrCat("still held: ", Describe(name_.id, name_.kind, hold_->fault)));
+    logged_at_ = now;
+  }
+  if (supersedes_ && hold_->fault.blamed() && (news || !search_)) SearchFor(hold_->fault, end);
+}
+
+void Holder::Release() {
+  context_.Note(Notice::Level::kInfo,
+                absl::StrCat(Describe(name_.id, name_.kind), " is no longer held"));
+  hold_.reset();
+  EndSearchIfIdle();
+}
+
+void Holder::Forget() {
+  hold_.reset();
+  EndSearch();
+}
+
+void Holder::Report(Refusal::Action action, Fault fault) {
+  // Whoever pushes is told, and could otherwise fill the log.
+  if (action != Refusal::Action::kReturned) {
+    context_.Note(
+        action == Refusal::Action::kHeld ? Notice::Level::kError : Notice::Level::kWarning,
+        absl::StrCat(NameOf(action), ": ", Describe(name_.id, name_.kind, fault)));
+  }
+  context_.work.refusals.push_back(
+      {.action = action, .partition = name_.id, .fault = std::move(fault)});
+}
+
+Passes& Holder::ChangePasses() {
+  const auto changed = passes_ ? std::make_shared<Passes>(*passes_) : std::make_shared<Passes>();
+  // A refill finds the others again, but only an operator can name a skip.
+  std::erase_if(*changed, [&](const auto& entry) {
+    return entry.first < acked_ && entry.second.fate != Fate::kSkipped;
+  });
+  passes_ = changed;
+  return *changed;
+}
+
+void Holder::Skip(int64_t offset) {
+  const bool held = hold_ && hold_->fault.offset == offset;
+  ChangePasses()[offset] = {.fate = Fate::kSkipped,
+                            .reason = held ? hold_->fault.reason : "--skip names it"};
+  if (held) hold_->retry_at = Instant::min();
+}
+
+bool Holder::DeadLetter(const Fault& fault) {
+  if (fault.cause != Cause::kStoreRejected || !Replayable(name_.kind)) return false;
+  if (dead_letters_in_a_row_ >= context_.dead_letter_limit) return false;
+  if (passes_ && passes_->contains(fault.offset)) return false;
+  ChangePasses()[fault.offset] = {.fate = Fate::kDeadLettered, .reason = fault.reason};
+  return true;
+}
+
+void Holder::OnAcknowledged(std::span<const Slice> slices) {
+  acked_ = slices.back().to().offset;
+  if (context_.dead_letter_limit == 0) return;
+  for (const Slice& slice : slices) {
+    for (const Chunk::Entry& record : slice.records()) {
+      dead_letters_in_a_row_ = record.fate == Fate::kDeadLettered ? dead_letters_in_a_row_ + 1 : 0;
+    }
+  }
+}
+
+void Holder::SearchFor(const Fault& fault, int64_t end) {
+  // A search notes the key of each broken record that it meets, but cannot know what a store
+  // rejects.
+  const bool covered = search_ && fault.cause == Cause::kBrokenRule &&
+                       search_->from <= fault.offset && fault.offset < search_->tracked_to;
+  if (!covered) {
+    search_ = {.epoch = ++context_.last_epoch, .from = fault.offset, .read_to = fault.offset};
+    context_.work.orders.push_back({.partition = name_.id,
+                                    .source_id = name_.source_id,
+                                    .epoch = search_->epoch,
+                                    .from = Position{.offset = fault.offset},
+                                    .search = true});
+  }
+  search_->end = end;
+}
+
+void Holder::OnFindings(const Findings& findings) {
+  if (!search_ || findings.epoch != search_->epoch) return;
+  search_->read_to = findings.read_to;
+  search_->tracked_to = findings.tracked_to;
+  if (!findings.superseded.empty()) {
+    Passes& passes = ChangePasses();
+    for (const auto& [offset, by] : findings.superseded) {
+      const bool held = hold_ && hold_->fault.offset == offset;
+      passes[offset] = {.fate = Fate::kSuperseded,
+                        .reason = absl::StrCat("offset ", by, " has a valid delta under its key")};
+      if (held) hold_->retry_at = Instant::min();
+    }
+  }
+  // The hold's next try begins another.
+  if (findings.failed) EndSearch();
+  EndSearchIfIdle();
+}
+
+// It runs on to the end after a release, since bad records tend to come many at a time.
+void Holder::EndSearchIfIdle() {
+  if (search_ && !hold_ && search_->read_to >= search_->end) EndSearch();
+}
+
+void Holder::EndSearch() {
+  if (!std::exchange(search_, std::nullopt)) return;
+  context_.work.orders.push_back(
+      {.partition = name_.id, .source_id = name_.source_id, .search = true});
+}
+
+}  // namespace graphsink

@@ -1,0 +1,194 @@
+#include "service/http_server.h"
+
+#include <httplib.h>
+
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "delta/delta_json.h"
+#include "service/push_body.h"
+
+namespace graphsink {
+namespace {
+
+using httplib::Request;
+using httplib::Response;
+
+// A connection keeps its thread, so there must be far more than pushes can take, or a probe waits.
+constexpr size_t kMostThreads = 1024;
+constexpr size_t kFewestThreads = 2;
+constexpr size_t kRequestsAConnection = 10'000;
+
+int HttpCodeOf(const absl::Status& status) {
+  switch (status.code()) {
+    case absl::StatusCode::kInvalidArgument:
+      return httplib::BadRequest_400;
+    case absl::StatusCode::kPermissionDenied:
+      return httplib::Forbidden_403;
+    case absl::StatusCode::kFailedPrecondition:
+      return httplib::NotFound_404;
+    case absl::StatusCode::kOutOfRange:
+      return httplib::PayloadTooLarge_413;
+    case absl::StatusCode::kResourceExhausted:
+      return httplib::TooManyRequests_429;
+    case absl::StatusCode::kUnavailable:
+      return httplib::ServiceUnavailable_503;
+    default:
+      return httplib::InternalServerError_500;
+  }
+}
+
+void Refuse(const absl::Status& status, Response& response) {
+  response.status = HttpCodeOf(status);
+  if (absl::IsResourceExhausted(status) || absl::IsUnavailable(status)) {
+    response.set_header("Retry-After", "1");
+  }
+  response.set_content(absl::StrCat(R"({"error":)", JsonString(status.message()), "}\n"),
+                       "application/json");
+}
+
+void AnswerProbe(bool good, std::string_view why_not, Response& response) {
+  if (!good) response.status = httplib::ServiceUnavailable_503;
+  response.set_content(absl::StrCat(good ? "ok" : why_not, "\n"), "text/plain");
+}
+
+absl::StatusOr<std::string> ReadBody(const httplib::ContentReader& reader) {
+  std::string body;
+  absl::Status size;
+  const bool whole = reader([&](const char* data, size_t count) {
+    size = PushIntake::CheckSize(body.size() + count);
+    if (size.ok()) body.append(data, count);
+    return size.ok();
+  });
+  if (!size.ok()) return size;
+  if (!whole) return absl::InvalidArgumentError("the body was cut short, or is compressed");
+  return body;
+}
+
+absl::StatusOr<int64_t> Push(PushIntake* pushes, const Request& request,
+                             const httplib::ContentReader& reader) {
+  if (pushes == nullptr) return PushIntake::Off();
+  // Any page that a browser on this machine shows could otherwise write to the graph.
+  if (request.has_header("Origin")) {
+    return absl::PermissionDeniedError("pushes from a web page are not taken");
+  }
+  if (request.is_multipart_form_data()) {
+    return absl::InvalidArgumentError("send the records as the body itself, and not as a form");
+  }
+  // A body of unknown or compressed length is counted as a large one until it is read.
+  size_t length = 0;
+  const bool known = !request.has_header("Content-Encoding") &&
+                     absl::SimpleAtoi(request.get_header_value("Content-Length"), &length);
+  absl::StatusOr<PushIntake::Ticket> ticket = pushes->Enter(known ? length : size_t{1} << 20);
+  if (!ticket.ok()) return ticket.status();
+  absl::StatusOr<std::string> body = ReadBody(reader);
+  if (!body.ok()) return body.status();
+  if (!known) {
+    ticket->reset();
+    if (ticket = pushes->Enter(body->size()); !ticket.ok()) return ticket.status();
+  }
+  const absl::StatusOr<std::vector<std::string_view>> values = SplitPushBody(*body);
+  if (!values.ok()) return values.status();
+
+  // CloudEvents' headers are the record's. Any other might be a credential.
+  std::vector<std::pair<std::string, std::string_view>> attributes;
+  for (const auto& [name, value] : request.headers) {
+    if (absl::StartsWithIgnoreCase(name, "ce-"))
+      attributes.emplace_back(absl::AsciiStrToLower(name), value);
+  }
+  std::vector<Header> headers;
+  headers.reserve(attributes.size());
+  for (const auto& [name, value] : attributes) headers.push_back({.name = name, .value = value});
+  const std::string topic = request.get_param_value("topic");
+  const std::string key = request.get_param_value("key");
+  Record model{.topic = topic, .headers = headers};
+  if (request.has_param("key")) model.key = key;
+  std::vector<Record> records(values->size(), model);
+  for (size_t i = 0; i < records.size(); ++i) records[i].value = (*values)[i];
+  return pushes->Push(records);
+}
+
+class HttplibServer final : public HttpServer {
+ public:
+  explicit HttplibServer(Parts parts) {
+    server_.new_task_queue = [] { return new httplib::ThreadPool(kFewestThreads, kMostThreads); };
+    server_.set_tcp_nodelay(true);
+    server_.set_keep_alive_max_count(kRequestsAConnection);
+    // By default two servers share a port without a word.
+    server_.set_socket_options([](socket_t socket) {
+      const int on = 1;
+      setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on));
+    });
+    AddProbes(parts.pipeline);
+    server_.Get("/metrics", [parts](const Request&, Response& response) {
+      response.set_content(parts.metrics.Text(parts.pipeline.Status()),
+                           "text/plain; version=0.0.4; charset=utf-8");
+    });
+    server_.Post("/v1/records", [parts](const Request& request, Response& response,
+                                        const httplib::ContentReader& reader) {
+      const absl::StatusOr<int64_t> deltas = Push(parts.pushes, request, reader);
+      if (!deltas.ok()) return Refuse(deltas.status(), response);
+      response.set_content(absl::StrCat(R"({"deltas":)", *deltas, "}\n"), "application/json");
+    });
+  }
+
+  ~HttplibServer() override {
+    if (!thread_.joinable()) return;
+    server_.stop();
+    thread_.join();
+  }
+
+  absl::Status Listen(const rpc::Address& address) {
+    int port = address.port();
+    if (port == 0) {
+      port = server_.bind_to_any_port(address.host());
+    } else if (!server_.bind_to_port(address.host(), port)) {
+      port = -1;
+    }
+    if (port < 0) {
+      return absl::UnavailableError(
+          absl::StrCat("cannot listen on ", Printable(address.text),
+                       ": it is in use, or is not this machine's; choose another with --http"));
+    }
+    address_ = address.WithPort(port);
+    thread_ = std::thread([this] { server_.listen_after_bind(); });
+    server_.wait_until_ready();
+    return absl::OkStatus();
+  }
+
+  [[nodiscard]] const std::string& address() const override { return address_; }
+
+ private:
+  // They are open to all, so they say nothing of the graph.
+  void AddProbes(Pipeline& pipeline) {
+    server_.Get("/livez",
+                [](const Request&, Response& response) { AnswerProbe(true, "", response); });
+    server_.Get("/readyz", [&pipeline](const Request&, Response& response) {
+      AnswerProbe(pipeline.Ready(), "not ready; see graphsink status", response);
+    });
+    // For a platform that fails a rollout which takes as long as a first replay can.
+    server_.Get("/ready", [&pipeline](const Request&, Response& response) {
+      AnswerProbe(pipeline.Connected(), "not connected; see graphsink status", response);
+    });
+  }
+
+  httplib::Server server_;
+  std::string address_;
+  std::thread thread_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(const rpc::Address& address,
+                                                              Parts parts) {
+  auto server = std::make_unique<HttplibServer>(parts);
+  if (absl::Status status = server->Listen(address); !status.ok()) return status;
+  return server;
+}
+
+}  // namespace graphsink
