@@ -14,9 +14,6 @@ import (
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/credentials/insecure"
-	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	pb "graphsink.example/graphsink.git/client-stubs/go/graphsinkv1"
@@ -27,7 +24,8 @@ import (
 type SinkStatus = pb.SinkStatusResponse
 
 // Client talks to a sidecar. It is a [Reader], and is safe for concurrent use. Its errors keep their
-// gRPC status, and match [ErrNotFound], [errors.ErrUnsupported] (the store has no reader) or the
+// gRPC status, and match [ErrRefused], [ErrTooLarge], [ErrBusy], [ErrUnavailable], [ErrWrongState],
+// [ErrUnauthenticated], [ErrNotFound], [errors.ErrUnsupported] (the store has no reader) or the
 // context's error where one applies.
 type Client struct {
 	address address.Address
@@ -39,20 +37,24 @@ type Client struct {
 var _ Reader = (*Client)(nil)
 
 // NewClient connects on first use. An empty target means GRAPHSINK_ADDRESS, or else 127.0.0.1:7626.
-func NewClient(target string) (*Client, error) {
+func NewClient(target string, options ...ClientOption) (*Client, error) {
 	where, err := address.Parse(cmp.Or(target, os.Getenv("GRAPHSINK_ADDRESS"), "127.0.0.1:7626"))
+	if err != nil {
+		return nil, fmt.Errorf("graphsink: %w", err)
+	}
+	config := configureClient(options)
+	credentials, err := config.files.DialOptions(where, config.log)
 	if err != nil {
 		return nil, fmt.Errorf("graphsink: %w", err)
 	}
 	reconnect := backoff.DefaultConfig // It would grow to two minutes.
 	reconnect.BaseDelay, reconnect.MaxDelay = 50*time.Millisecond, time.Second
-	conn, err := grpc.NewClient("passthrough:///localhost",
+	conn, err := grpc.NewClient("passthrough:///localhost", append(credentials,
 		grpc.WithNoProxy(),
 		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) { return where.Dial(ctx) }),
-		grpc.WithTransportCredentials(insecure.NewCredentials()),
 		grpc.WithConnectParams(grpc.ConnectParams{Backoff: reconnect, MinConnectTimeout: 5 * time.Second}),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(math.MaxInt32)),
-	)
+	)...)
 	if err != nil {
 		return nil, fmt.Errorf("graphsink: %w", err)
 	}
@@ -147,21 +149,4 @@ func receive[Request, Response any](
 			yield(nil, err)
 		}
 	}
-}
-
-var marks = map[codes.Code]error{
-	codes.NotFound:         ErrNotFound,
-	codes.Unimplemented:    errors.ErrUnsupported,
-	codes.Canceled:         context.Canceled,
-	codes.DeadlineExceeded: context.DeadlineExceeded,
-}
-
-func (c *Client) explain(err error) error {
-	if err == nil {
-		return nil
-	}
-	if mark, ok := marks[status.Code(err)]; ok {
-		err = markedError{err, mark}
-	}
-	return fmt.Errorf("graphsink at %s: %w", c.address, err)
 }

@@ -15,8 +15,8 @@ import (
 // These are matched with [errors.Is], so a store may wrap them. Any other error, or a panic, is
 // logged, and shows in the sidecar's status with its type and text.
 var (
-	// ErrRejected says that the store can never hold one of the rows. The sidecar finds the record,
-	// blames it and holds its partition.
+	// ErrRejected says that the store can never hold one of the rows, or that the consumer can never
+	// handle the record. The sidecar finds the record, blames it and holds its partition.
 	ErrRejected = errors.New("rejected")
 	// ErrConflict reports a deadlock or a conflict. The sidecar retries at once.
 	ErrConflict = errors.New("conflict")
@@ -74,20 +74,28 @@ func answer(ctx context.Context, log *slog.Logger, method string, call func() er
 	case ctx.Err() != nil && errors.Is(err, ctx.Err()):
 		return status.FromContextError(ctx.Err()).Err()
 	default:
-		logFailure(log, method, err)
-		if _, panicked := errors.AsType[*panicError](err); !panicked {
-			err = fmt.Errorf("%T: %w", rootCause(err), err)
-		}
+		logFailure(log, storeFailed, err, "method", method)
+		err = withType(err)
 	}
 	return status.Error(code, shorten(err.Error()))
 }
 
-func logFailure(log *slog.Logger, method string, err error) {
-	details := []any{"method", method, "error", err}
+// withType names the cause's type, since an error's text is often not enough to find it by.
+func withType(err error) error {
+	if _, panicked := errors.AsType[*panicError](err); panicked {
+		return err
+	}
+	return fmt.Errorf("%T: %w", rootCause(err), err)
+}
+
+const storeFailed = "graphsink: the store failed"
+
+func logFailure(log *slog.Logger, message string, err error, details ...any) {
+	details = append(details, "error", err)
 	if panicked, ok := errors.AsType[*panicError](err); ok {
 		details = append(details, "stack", string(panicked.stack))
 	}
-	log.Error("graphsink: the store failed", details...)
+	log.Error(message, details...)
 }
 
 func rootCause(err error) error {

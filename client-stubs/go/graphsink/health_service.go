@@ -7,14 +7,13 @@ import (
 	"google.golang.org/grpc/codes"
 	health "google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/status"
-
-	pb "graphsink.example/graphsink.git/client-stubs/go/graphsinkv1"
 )
 
 // healthService gives a probe the same answer as Status gives the sidecar.
 type healthService struct {
 	health.UnimplementedHealthServer
-	store *storeService
+	service string
+	isServing func(context.Context) bool
 }
 
 func (h *healthService) Check(ctx context.Context, request *health.HealthCheckRequest) (*health.HealthCheckResponse, error) {
@@ -43,10 +42,10 @@ func (h *healthService) Watch(request *health.HealthCheckRequest, stream health.
 }
 
 func (h *healthService) state(ctx context.Context, service string) health.HealthCheckResponse_ServingStatus {
-	if service != "" && service != pb.GraphStore_ServiceDesc.ServiceName {
+	if service != "" && service != h.service {
 		return health.HealthCheckResponse_SERVICE_UNKNOWN
 	}
-	if report, _ := h.store.report(ctx); !report.Serving {
+	if !h.isServing(ctx) {
 		return health.HealthCheckResponse_NOT_SERVING
 	}
 	return health.HealthCheckResponse_SERVING

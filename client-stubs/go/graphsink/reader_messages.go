@@ -35,11 +35,12 @@ func edgeFromProto(e *pb.Edge) EdgeState {
 	return EdgeState{EdgeKey{e.Id, e.Type, e.FromId, e.ToId}, e.Version, e.Deleted, Properties(e.Properties)}
 }
 
+func edgeKeyToProto(k EdgeKey) *pb.EdgeKey {
+	return &pb.EdgeKey{Id: k.ID, Type: k.Type, FromId: k.From, ToId: k.To}
+}
+
 func getToProto(q GetQuery) *pb.GetRequest {
-	edges := convert(q.Edges, func(k EdgeKey) *pb.EdgeKey {
-		return &pb.EdgeKey{Id: k.ID, Type: k.Type, FromId: k.From, ToId: k.To}
-	})
-	return &pb.GetRequest{NodeIds: q.NodeIDs, Edges: edges, IncludeDeleted: q.IncludeDeleted}
+	return &pb.GetRequest{NodeIds: q.NodeIDs, Edges: convert(q.Edges, edgeKeyToProto), IncludeDeleted: q.IncludeDeleted}
 }
 
 func getFromProto(r *pb.GetRequest) GetQuery {

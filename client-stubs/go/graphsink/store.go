@@ -1,7 +1,9 @@
-// Package graphsink serves a store to the graphsink sidecar, and talks to the sidecar.
+// Package graphsink serves a store or a consumer to the graphsink sidecar, and talks to the sidecar.
 //
 // A store is one method, [Store.Apply], and one call to [Serve] it. It gains an ability by also
 // implementing [Checkpointer], [StatusReporter] or [Reader]. [Graph] is a ready store in memory.
+//
+// A [Consumer] turns records into deltas, and [ServeConsumer] serves it. A [Client] calls the sidecar.
 package graphsink
 
 import "context"

@@ -49,10 +49,20 @@ func Of(listener net.Listener) Address {
 }
 
 func (a Address) String() string {
-	if a.network == "unix" {
+	if a.IsUnix() {
 		return "unix:" + a.target
 	}
 	return a.target
+}
+
+// IsUnix says whether it is a Unix socket.
+func (a Address) IsUnix() bool { return a.network == "unix" }
+
+// IsLoopback says whether it is a TCP port that only this machine can reach. It trusts no name but
+// localhost, since what another resolves to can change.
+func (a Address) IsLoopback() bool {
+	host, _, _ := net.SplitHostPort(a.target)
+	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
 }
 
 // Dial connects directly, whatever proxy the environment names.
