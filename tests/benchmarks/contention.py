@@ -4,11 +4,12 @@ The sidecars are running and warm. A load is published in a Kafka transaction, s
 all at once, and the clock runs from the commit until all of it is applied.
 """
 
+import io
 import json
 import statistics
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from dataclasses import dataclass, field
 
 from benchmarks.programs import BenchmarkError
@@ -82,7 +83,8 @@ def _writers(
     database.reset()
     topic = Topic(kafka)
     topic.create(PARTITIONS)
-    with ExitStack() as cleanup:
+    # A rig prints its processes' logs as it ends them. A failure here quotes its own.
+    with redirect_stdout(io.StringIO()), ExitStack() as cleanup:
         rig = Rig(cleanup)
         sidecars = [sink(rig, database, topic, *flags) for _ in range(count)]
         wait_for_even_split(sidecars, PARTITIONS)

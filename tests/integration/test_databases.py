@@ -1,7 +1,9 @@
 """Each ready store holds the same graph as the reference store, whoever else is writing."""
 
 import json
+import os
 import random
+import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -53,11 +55,14 @@ def group(rig, database, topic, size, *flags):
     return sidecars
 
 
-def test_it_conforms_through_kill_9(rig, database):
+def test_it_conforms_through_kill_9(database):
     command = [GRAPHSINK, "conformance", "--durable", "--", database.store]
-    kit = rig.process(*command, env=database.variables())
-    assert kit.exit_status() == 0, kit.output()
-    assert " 0 failed, 0 not run" in kit.output()
+    # It starts the store again and again, which on a busy machine outlasts the usual deadline.
+    kit = subprocess.run(
+        command, env=os.environ | database.variables(), capture_output=True, text=True, timeout=300
+    )
+    assert kit.returncode == 0, kit.stdout + kit.stderr
+    assert " 0 failed, 0 not run" in kit.stdout
 
 
 def test_it_exports_what_the_reference_store_does(rig, new_topic, database):

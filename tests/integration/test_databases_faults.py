@@ -106,8 +106,8 @@ def test_an_outage_blames_and_loses_nothing(rig, new_topic, database, begin, end
     stores = sidecar.descendants()
     getattr(database, begin)()
     topic.publish(deltas[6000:])
-    waiting = sidecar.in_state("WAITING_FOR_STORE")
-    assert waiting.store.problem
+    away = sink_pb.SINK_STATE_WAITING_FOR_STORE
+    assert sidecar.wait_for(lambda s: blames_nothing(s) and s.state == away).store.problem
     # A frozen database must outlast the call that it left hanging.
     until = time.monotonic() + (8 if begin == "freeze" else 1)
     sidecar.wait_for(lambda status: blames_nothing(status) and time.monotonic() > until)

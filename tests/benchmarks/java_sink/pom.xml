@@ -29,7 +29,7 @@
     <dependency>
       <groupId>org.postgresql</groupId>
       <artifactId>postgresql</artifactId>
-      <version>42.7.8</version>
+      <version>42.7.13</version>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
