@@ -37,7 +37,8 @@ private final class Database(settings: Settings):
     val tx = Transaction(pooled.getOrElse(connect(deadline)), settings.schema)
     Try(guarded(tx.connection, deadline)(tx.execute(mode.opening, settings.schema))) match
       case Success(_) => tx
-      case Failure(_) if pooled.nonEmpty && deadline.forall(_.hasTimeLeft()) => begin(mode, deadline)
+      case Failure(_) if pooled.nonEmpty && deadline.forall(_.hasTimeLeft()) =>
+        begin(mode, deadline)
       case Failure(error) => throw error
 
   // A socket's timeout covers only reads, and a write to a frozen server blocks too.

@@ -38,16 +38,17 @@ private object Locks:
   def excludeWriters(tx: Transaction): Unit =
     tx.execute("LOCK TABLE nodes, edges IN SHARE ROW EXCLUSIVE MODE"): Unit
 
-  /** Ends the sessions of frozen stores. No timeout of the server's ends a COPY that waits for its
-    * client.
+  /** Ends the sessions of frozen stores, and returns whether there were any. No timeout of the
+    * server's ends a COPY that waits for its client.
     */
-  def evictFrozenWriters(tx: Transaction): Unit =
+  def evictFrozenWriters(tx: Transaction): Boolean =
     val evicted = tx.query(
       s"""SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)
          |WHERE locktype = 'advisory' AND classid = $Writer AND objid = ${key(tx)}
          |  AND datname = current_database() AND wait_event_type = 'Client'
          |  AND state_change < now() - interval '${FrozenAfter.toSeconds} seconds'""".stripMargin
-    )(_.getBoolean(1))
-    if evicted.contains(true) then log("ended the transaction of a store that had stopped in it")
+    )(_.getBoolean(1)).contains(true)
+    if evicted then log("ended the transaction of a store that had stopped in it")
+    evicted
 
   private def key(tx: Transaction): Int = tx.schema.hashCode & Int.MaxValue

@@ -50,5 +50,6 @@ private final class Writer(database: Database):
     catch
       case error: SQLException if SqlState.meaning(error) == Meaning.Locked =>
         // If the other store's user is beyond this one's rights, the lock is still the news.
-        Try(database.transaction(Mode.Report)(Locks.evictFrozenWriters))
-        throw SQLException("another session holds a lock on the graph's tables", error.getSQLState)
+        val evicted = Try(database.transaction(Mode.Report)(Locks.evictFrozenWriters))
+        val state = if evicted.getOrElse(false) then SqlState.LostRace else error.getSQLState
+        throw SQLException("another session holds a lock on the graph's tables", state)
