@@ -11,8 +11,9 @@ graphsink_folder(delta simdjson::simdjson absl::flat_hash_map absl::flat_hash_se
                  absl::statusor absl::strings)
 graphsink_folder(core graphsink_delta absl::check)
 graphsink_folder(pipeline graphsink_core Threads::Threads absl::time)
-graphsink_folder(kafka graphsink_core PkgConfig::rdkafka absl::log)
-graphsink_folder(rpc graphsink_core graphsink_proto gRPC::grpc++_reflection)
+graphsink_folder(security graphsink_delta OpenSSL::SSL Threads::Threads absl::log)
+graphsink_folder(kafka graphsink_core graphsink_security PkgConfig::rdkafka absl::log)
+graphsink_folder(rpc graphsink_core graphsink_security graphsink_proto gRPC::grpc++_reflection)
 protobuf_generate(TARGET graphsink_rpc PROTOS rpc/health.proto)
 protobuf_generate(
   TARGET graphsink_rpc

@@ -10,6 +10,7 @@ foreach(suite unit simulation)
   target_link_libraries(${suite}-tests PRIVATE graphsink_stores graphsink_tools GTest::gmock_main)
   gtest_discover_tests(${suite}-tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120)
 endforeach()
+target_link_libraries(unit-tests PRIVATE graphsink_cli)
 # These take far longer to optimise than to run.
 target_compile_options(unit-tests PRIVATE -O0)
 

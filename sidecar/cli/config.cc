@@ -9,7 +9,6 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
 #include "delta/printable.h"
 #include "sources/line_format.h"
 #include "sources/line_reader.h"
@@ -17,10 +16,12 @@
 namespace graphsink::cli {
 namespace {
 
-constexpr std::string_view kKafka = "kafka";
+bool IsKafka(std::string_view flag) { return flag == "kafka" || flag == "kafka-secret"; }
+
+bool Gathers(CLI::Option* option) { return IsKafka(option->get_single_name()); }
 
 void Fill(CLI::Option& option, const std::vector<std::string>& values, const std::string& origin) {
-  if (option.count() > 0 && option.get_single_name() != kKafka) return;
+  if (option.count() > 0 && !Gathers(&option)) return;
   try {
     option.clear();
     option.add_result(values);
@@ -28,6 +29,16 @@ void Fill(CLI::Option& option, const std::vector<std::string>& values, const std
   } catch (const CLI::ParseError& error) {
     throw CLI::ValidationError(origin, error.what());
   }
+}
+
+void FillFromVariable(CLI::Option& option) {
+  const std::string name = VariableOf(option.get_single_name());
+  const char* value = secure_getenv(name.c_str());
+  if (value == nullptr || *value == '\0') return;
+  // A setting's value may hold commas, so each is on a line of its own.
+  const std::vector<std::string> settings =
+      absl::StrSplit(value, absl::ByAnyChar("\r\n"), absl::SkipWhitespace());
+  Fill(option, Gathers(&option) ? settings : std::vector<std::string>{value}, name);
 }
 
 // The file's lines, cleaned as those of a deltas file are.
@@ -58,18 +69,23 @@ std::string ReadText(const std::string& path) {
 
 }  // namespace
 
+std::string VariableOf(std::string_view flag) {
+  return "GRAPHSINK_" + absl::AsciiStrToUpper(absl::StrReplaceAll(flag, {{"-", "_"}}));
+}
+
+void FillFlag(CLI::App& app, const std::string& flag, const std::vector<std::string>& values,
+              const std::string& origin) {
+  Fill(*app.get_option("--" + flag), values, origin);
+}
+
+void FillKafkaFromVariables(CLI::App& app) {
+  for (CLI::Option* option : app.get_options(Gathers)) FillFromVariable(*option);
+}
+
 void FillFromVariables(CLI::App& app) {
   for (CLI::Option* option : app.get_options()) {
-    if (!option->nonpositional() || option == app.get_help_ptr()) continue;
-    const std::string& flag = option->get_single_name();
-    const std::string name =
-        "GRAPHSINK_" + absl::AsciiStrToUpper(absl::StrReplaceAll(flag, {{"-", "_"}}));
-    const char* value = secure_getenv(name.c_str());
-    if (value == nullptr || *value == '\0') continue;
-    // A setting's value may hold commas, so each is on a line of its own.
-    const std::vector<std::string> settings =
-        absl::StrSplit(value, absl::ByAnyChar("\r\n"), absl::SkipWhitespace());
-    Fill(*option, flag == kKafka ? settings : std::vector<std::string>{value}, name);
+    if (!option->nonpositional() || option == app.get_help_ptr() || Gathers(option)) continue;
+    FillFromVariable(*option);
   }
 }
 
@@ -86,11 +102,11 @@ void FillFromFile(CLI::App& app, const std::string& path) {
     // These mark the start and end of a section.
     if (item.name == "++" || item.name == "--") continue;
     const std::string written = item.fullname();
-    std::string_view setting = written;
     std::string flag = absl::StrReplaceAll(written, {{"_", "-"}});
-    if (absl::ConsumePrefix(&setting, "kafka.")) {
-      flag = kKafka;
-      item.inputs = {absl::StrCat(setting, "=", CLI::detail::join(item.inputs))};
+    if (const size_t dot = flag.find('.');
+        dot != std::string::npos && IsKafka(flag.substr(0, dot))) {
+      flag.resize(dot);
+      item.inputs = {absl::StrCat(written.substr(dot + 1), "=", CLI::detail::join(item.inputs))};
     }
     CLI::Option* option = app.get_option_no_throw("--" + flag);
     if (option == nullptr || flag == "config" || flag == "help") {

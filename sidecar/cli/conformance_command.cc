@@ -3,6 +3,7 @@
 
 #include "cli/commands.h"
 #include "cli/flags.h"
+#include "cli/security_flags.h"
 #include "conformance/kit.h"
 
 namespace graphsink::cli {
@@ -24,7 +25,8 @@ Action ConformanceCommand(CLI::App& app) {
   app.usage("Usage: graphsink conformance [OPTIONS] (--store ADDRESS | -- COMMAND...)");
   app.footer("COMMAND is started as the store, with the address to serve in GRAPHSINK_STORE.");
 
-  return [options](const StoreCommand& store_command) {
+  return [options, secure = AddStoreClientSecurity(app)](const StoreCommand& store_command) {
+    if (options->address) secure(*options->address);
     options->command = store_command;
     if (store_command.empty() && (options->durable || !options->address)) {
       return absl::InvalidArgumentError(

@@ -4,18 +4,20 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/time.h"
+#include "cli/security_flags.h"
 #include "delta/printable.h"
 
 namespace graphsink::cli {
 namespace {
 
 // Settings from a variable or a file come after the flags', and must lose to them.
-void AddKafkaSettings(const std::vector<std::string>& given, kafka::Settings& settings) {
+void AddKafkaSettings(const std::string& flag, const std::string& form,
+                      const std::vector<std::string>& given, kafka::Settings& settings) {
   kafka::Settings added;
   for (const std::string_view setting : given) {
     const size_t equals = setting.find('=');
     // The text is not repeated, since it may be a secret.
-    if (equals == std::string_view::npos) throw CLI::ValidationError("--kafka", "give KEY=VALUE");
+    if (equals == std::string_view::npos) throw CLI::ValidationError(flag, "give " + form);
     added.emplace_back(absl::StripAsciiWhitespace(setting.substr(0, equals)),
                        setting.substr(equals + 1));
   }
@@ -43,6 +45,7 @@ void AddSidecarAddress(CLI::App& app, rpc::Address& address) {
   AddAddress(app, "--address", address, "The sidecar's --listen address")
       ->envname("GRAPHSINK_ADDRESS")
       ->default_str(kDefaultSinkAddress);
+  app.final_callback([secure = AddSidecarClientSecurity(app), &address] { secure(address); });
 }
 
 CLI::Option* AddDuration(CLI::App& app, const std::string& flag,
@@ -89,11 +92,18 @@ CLI::Option* AddKafka(CLI::App& app, kafka::Options& options) {
   CLI::Option* brokers =
       app.add_option("--brokers", options.brokers, "Kafka's brokers, with commas between them")
           ->type_name("HOST:PORT");
-  app.add_option_function<std::vector<std::string>>(
-         "--kafka", [&options](const auto& given) { AddKafkaSettings(given, options.settings); },
-         "A librdkafka setting; may repeat")
-      ->type_name("KEY=VALUE")
-      ->allow_extra_args(false);
+  const auto add = [&app](const std::string& flag, const std::string& form,
+                          kafka::Settings& settings, const std::string& help) {
+    const auto set = [flag, form, &settings](const std::vector<std::string>& given) {
+      AddKafkaSettings(flag, form, given, settings);
+    };
+    app.add_option_function<std::vector<std::string>>(flag, set, help)
+        ->type_name(form)
+        ->allow_extra_args(false);
+  };
+  add("--kafka", "KEY=VALUE", options.settings, "A librdkafka setting; may repeat");
+  add("--kafka-secret", "KEY=PATH", options.secret_files,
+      "A setting whose value is in a file, such as sasl.password; may repeat");
   return brokers;
 }
 

@@ -18,7 +18,8 @@ rpc::Address ParseAddress(const std::string& flag, const std::string& text);
 CLI::Option* AddAddress(CLI::App& app, const std::string& flag, rpc::Address& address,
                         const std::string& help);
 
-// Adds --address, for a command that talks to a sidecar.
+// Adds --address and its security flags, for a command that talks to a sidecar. It takes the app's
+// final callback.
 void AddSidecarAddress(CLI::App& app, rpc::Address& address);
 
 // Takes "500ms", "2m" and the like, and a bare number as seconds.
@@ -32,7 +33,7 @@ CLI::Validator UpTo(int64_t most);
 // Makes an option take a size such as "64MiB", from 1 byte to `most_mib` MiB.
 CLI::Validator SizeUpTo(int64_t most_mib);
 
-// Adds --brokers, which it returns, and --kafka.
+// Adds --brokers, which it returns, --kafka and --kafka-secret.
 CLI::Option* AddKafka(CLI::App& app, kafka::Options& options);
 
 }  // namespace graphsink::cli

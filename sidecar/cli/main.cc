@@ -9,6 +9,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
 #include "cli/commands.h"
+#include "cli/config.h"
 #include "cli/heap.h"
 #include "cli/logging.h"
 #include "delta/printable.h"
@@ -99,6 +100,7 @@ int Execute(const Command& command, std::vector<std::string> arguments) {
       arguments.erase(dashes, arguments.end());
     }
     Parse(app, std::move(arguments));
+    FillKafkaFromVariables(app);
     const absl::Status status = action(store_command);
     if (status.ok()) return 0;
     return Fail(absl::IsInvalidArgument(status) ? kUsedWrongly : kFailed, status.message());

@@ -108,11 +108,11 @@ absl::Status RunSidecar(RunOptions options) {
   PushIntake intake(*pipeline, *parts.decoding, options.store_timeout);
   PushIntake* const pushes = options.pipeline.sink.push ? &intake : nullptr;
 
-  const auto server =
-      rpc::Server::Start(options.listen,
-                         {NewSinkService(parts.identity, *pipeline, *parts.reader, pushes),
-                          NewReaderService(*parts.reader)},
-                         [&] { return pipeline->Ready(); });
+  const auto server = rpc::Server::Start(
+      options.listen,
+      {NewSinkService(parts.identity, *pipeline, *parts.reader, pushes, rpc::Guard(options.listen)),
+       NewReaderService(*parts.reader)},
+      [&] { return pipeline->Ready(); });
   if (!server.ok() && !options.listen_optional) return server.status();
   absl::StatusOr<std::unique_ptr<HttpServer>> http = nullptr;
   if (options.http) {

@@ -5,11 +5,13 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "cli/ankka.h"
 #include "cli/commands.h"
 #include "cli/config.h"
 #include "cli/flags.h"
 #include "cli/logging.h"
 #include "cli/run.h"
+#include "cli/security_flags.h"
 #include "delta/delta_parser.h"
 #include "delta/printable.h"
 
@@ -20,6 +22,9 @@ struct RunFlags {
   RunOptions options;
   std::string config;
   int dead_letter_limit = 100;
+  AnkkaSink ankka;
+  Secure secure_server;
+  Secure secure_client;
 };
 
 std::string CheckName(const std::string& name) {
@@ -198,6 +203,25 @@ std::string_view MistakeIn(const RunOptions& options) {
   return broken == rules.end() ? "" : broken->second;
 }
 
+// They rank below every other source of a flag.
+absl::Status FillFromAnkka(CLI::App& app, RunFlags& flags) {
+  if (!flags.options.file.empty()) return absl::OkStatus();
+  absl::StatusOr<AnkkaSink> ankka = ReadAnkkaVariables(secure_getenv);
+  if (!ankka.ok()) return ankka.status();
+  for (const auto& [flag, values, variable] : ankka->defaults)
+    FillFlag(app, flag, values, variable);
+  flags.ankka = *std::move(ankka);
+  return absl::OkStatus();
+}
+
+void SecureAddresses(RunFlags& flags) {
+  RunOptions& options = flags.options;
+  flags.secure_server(options.listen);
+  if (options.http) flags.secure_server(*options.http);
+  if (options.store) flags.secure_client(*options.store);
+  if (options.consumer) flags.secure_client(*options.consumer);
+}
+
 // What follows from the flags.
 void Derive(const CLI::App& app, RunFlags& flags) {
   RunOptions& options = flags.options;
@@ -206,7 +230,10 @@ void Derive(const CLI::App& app, RunFlags& flags) {
   for (std::string& topic : topics.topics) absl::StripAsciiWhitespace(&topic);
   std::ranges::sort(topics.topics);
   topics.topics.erase(std::ranges::unique(topics.topics).begin(), topics.topics.end());
-  if (options.store_topic.empty()) {
+  if (options.store_topic.empty() && topics.group.empty() && !flags.ankka.service.empty()) {
+    topics.commit_if_private = true;
+    topics.group = flags.ankka.Group(sink.version);
+  } else if (options.store_topic.empty()) {
     topics.commit_if_private = !topics.group.empty();
     if (topics.group.empty()) topics.group = sink.name;
     if (sink.version > 1) absl::StrAppend(&topics.group, "-v", sink.version);
@@ -234,6 +261,8 @@ Action RunCommand(CLI::App& app) {
   AddStoreFlags(app, flags->options);
   AddBadRecordFlags(app, *flags);
   AddProcessFlags(app, *flags);
+  flags->secure_server = AddSidecarServerSecurity(app);
+  flags->secure_client = AddStoreClientSecurity(app);
   app.usage("Usage: graphsink run [OPTIONS] [-- COMMAND...]");
   app.footer(
       "COMMAND is started as the store, with the address to serve in GRAPHSINK_STORE. Each flag is "
@@ -243,9 +272,11 @@ Action RunCommand(CLI::App& app) {
     flags->options.command = store_command;
     FillFromVariables(app);
     if (!flags->config.empty()) FillFromFile(app, flags->config);
+    if (absl::Status status = FillFromAnkka(app, *flags); !status.ok()) return status;
     Derive(app, *flags);
     const std::string_view mistake = MistakeIn(flags->options);
     if (!mistake.empty()) return absl::InvalidArgumentError(mistake);
+    SecureAddresses(*flags);
     return RunSidecar(flags->options);
   };
 }

@@ -4,6 +4,7 @@
 #include "absl/log/log.h"
 #include "cli/commands.h"
 #include "cli/flags.h"
+#include "cli/security_flags.h"
 #include "cli/signals.h"
 #include "delta/printable.h"
 #include "service/services.h"
@@ -22,7 +23,8 @@ Action ServeStoreCommand(CLI::App& app) {
       ->required();
   app.add_flag("--shared", flags->shared, "Let several sidecars split the partitions between them");
 
-  return [flags](const StoreCommand&) {
+  return [flags, secure = AddStoreServerSecurity(app)](const StoreCommand&) {
+    secure(flags->listen);
     HoldStopSignals();
     MemoryStore store(flags->shared, /*calls=*/2);
     const auto server =

@@ -5,6 +5,7 @@
 #include <span>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "delta/printable.h"
 #include "kafka/client.h"
@@ -68,6 +69,11 @@ class Admin::Request {
       return absl::OkStatus();
     }
     const std::string failure = admin_.client_->LastFailure();
+    if (absl::StrContains(failure, "SASL authentication error")) {
+      return absl::UnavailableError(
+          absl::StrCat("Kafka refuses the login (", failure,
+                       "); check the user name and the password or token"));
+    }
     return absl::UnavailableError(
         absl::StrCat("cannot reach Kafka at ", Printable(admin_.brokers_), " (",
                      failure.empty() ? rd_kafka_err2str(error) : failure,

@@ -5,15 +5,43 @@
 #include <array>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "absl/log/log.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/time/clock.h"
 #include "delta/printable.h"
+#include "kafka/credentials.h"
+#include "kafka/tls_hook.h"
 
 namespace graphsink::kafka {
 namespace {
 
 using ErrorText = std::array<char, 512>;
+
+absl::Status Refused(Credentials& credentials, const ErrorText& error,
+                     std::string_view advice = "") {
+  return absl::InvalidArgumentError(
+      absl::StrCat("--kafka: ", Printable(credentials.Redact(error.data())), advice));
+}
+
+absl::Status SetToken(rd_kafka_t* handle, const std::string& token, Credentials& credentials) {
+  const std::vector<std::string> words = absl::StrSplit(
+      credentials.Value("sasl.oauthbearer.extensions"), absl::ByAnyChar(",="), absl::SkipEmpty());
+  std::vector<const char*> extensions;
+  extensions.reserve(words.size());
+  for (const std::string& word : words) extensions.push_back(word.c_str());
+  // Whoever writes the file renews the token, and the broker judges its age.
+  const int64_t expiry_ms = absl::ToUnixMillis(absl::Now() + absl::Hours(24 * 365 * 10));
+  ErrorText error{};
+  if (rd_kafka_oauthbearer_set_token(handle, token.c_str(), expiry_ms, "graphsink",
+                                     extensions.data(), extensions.size(), error.data(),
+                                     error.size()) == 0) {
+    return absl::OkStatus();
+  }
+  return Refused(credentials, error);
+}
 
 }  // namespace
 
@@ -30,16 +58,17 @@ absl::StatusOr<Conf> Configure(const Options& options, const Settings& defaults)
       {"reconnect.backoff.max.ms", "1000"},
       {"allow.auto.create.topics", "false"},
   };
-  Conf conf(rd_kafka_conf_new());
-  for (const Settings* settings : {&common, &defaults, &options.settings}) {
+  if (absl::Status status = options.credentials->Open(options); !status.ok()) return status;
+  const Settings users = options.credentials->Resolve(options.settings);
+  Conf conf{{}, options.credentials};
+  conf.reset(rd_kafka_conf_new());
+  for (const Settings* settings : {&common, &defaults, &users}) {
     for (const auto& [key, value] : *settings) {
       ErrorText error{};
       const rd_kafka_conf_res_t result =
           rd_kafka_conf_set(conf.get(), key.c_str(), value.c_str(), error.data(), error.size());
       if (result == RD_KAFKA_CONF_OK) continue;
-      // librdkafka quotes a value only if it is a number or one of a list, so never a secret.
-      return absl::InvalidArgumentError(absl::StrCat("--kafka: ", Printable(error.data()),
-                                                     "; see librdkafka's CONFIGURATION.md"));
+      return Refused(*conf.credentials, error, "; see librdkafka's CONFIGURATION.md");
     }
   }
   return conf;
@@ -62,33 +91,55 @@ PartitionList ListOf(const GroupOffsets& offsets) {
 absl::StatusOr<std::unique_ptr<Client>> Client::Create(rd_kafka_type_t type,
                                                        absl::StatusOr<Conf> conf, void* owner) {
   if (!conf.ok()) return conf.status();
-  std::unique_ptr<Client> client(new Client(owner));
+  std::unique_ptr<Client> client(new Client(owner, conf->credentials));
+  Credentials& credentials = *conf->credentials;
   rd_kafka_conf_set_opaque(conf->get(), client.get());
   rd_kafka_conf_set_log_cb(conf->get(), Log);
   ErrorText error{};
+  const TlsHook hook(credentials.tls());
   client->handle_ = rd_kafka_new(type, conf->get(), error.data(), error.size());
-  if (client->handle_ == nullptr) {
-    return absl::InvalidArgumentError(absl::StrCat("--kafka: ", Printable(error.data())));
-  }
+  if (client->handle_ == nullptr) return Refused(credentials, error);
   std::ignore = conf->release();  // The handle owns it now.
+  if (hook.missed()) {
+    return absl::InternalError("TLS to Kafka needs a librdkafka that shares graphsink's OpenSSL");
+  }
+  if (absl::Status status = client->RefreshLogin(); !status.ok()) return status;
+  if (credentials.InFile("sasl.password") || credentials.InFile(kTokenSetting)) {
+    client->refresher_.emplace([self = client.get()] {
+      const absl::Status status = self->RefreshLogin();
+      LOG_IF(ERROR, !status.ok()) << status.message();
+    });
+  }
   return client;
 }
 
+absl::Status Client::RefreshLogin() {
+  std::pair login(credentials_->Value("sasl.username"), credentials_->Value("sasl.password"));
+  if (std::exchange(user_and_password_, login) != login) {
+    const Error ignored(
+        rd_kafka_sasl_set_credentials(handle_, login.first.c_str(), login.second.c_str()));
+  }
+  const std::string token = credentials_->Value(kTokenSetting);
+  if (std::exchange(token_, token) == token) return absl::OkStatus();
+  return SetToken(handle_, token, *credentials_);
+}
+
 Client::~Client() {
+  refresher_.reset();
   if (handle_ != nullptr) rd_kafka_destroy_flags(handle_, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
 }
 
-void Client::Log(const rd_kafka_t* handle, int level, const char* facility, const char* text) {
+void Client::Log(const rd_kafka_t* handle, int level, const char* facility, const char* raw) {
+  auto& client = *static_cast<Client*>(rd_kafka_opaque(handle));
+  const std::string text = client.credentials_->Redact(raw);
   const std::string_view kind = facility;
   if (level == LOG_DEBUG) {
     // These come only with `--kafka debug=...`.
     LOG(INFO) << "librdkafka: " << kind << ": " << Printable(text);
-  } else if (kind == "FAIL" && level <= LOG_WARNING) {
+  } else if ((kind == "FAIL" || kind == "OIDC") && level <= LOG_WARNING) {
     // Without the timings at its end, one failure always reads the same.
-    const std::string_view failure = text;
-    auto& client = *static_cast<Client*>(rd_kafka_opaque(handle));
     const std::scoped_lock lock(client.mutex_);
-    client.last_failure_ = Printable(failure.substr(0, failure.rfind(" (after ")));
+    client.last_failure_ = Printable(text.substr(0, text.rfind(" (after ")));
   } else if (level <= LOG_WARNING && kind != "ERROR" && kind != "CONFWARN" && kind != "OFFSET") {
     // Those left out repeat what the status says, or are about one list of settings serving all.
     LOG_EVERY_N_SEC(WARNING, 60) << "librdkafka: " << Printable(text);

@@ -4,11 +4,13 @@
 
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 
 #include "absl/status/statusor.h"
 #include "kafka/offsets.h"
 #include "kafka/options.h"
+#include "security/ticker.h"
 
 // What this folder's wrappers share. Nothing outside it includes librdkafka.
 namespace graphsink::kafka {
@@ -21,11 +23,14 @@ struct Destroyer {
 template <typename T, auto Destroy>
 using Owned = std::unique_ptr<T, Destroyer<Destroy>>;
 
-using Conf = Owned<rd_kafka_conf_t, rd_kafka_conf_destroy>;
 using Queue = Owned<rd_kafka_queue_t, rd_kafka_queue_destroy>;
 using Topic = Owned<rd_kafka_topic_t, rd_kafka_topic_destroy>;
 using PartitionList = Owned<rd_kafka_topic_partition_list_t, rd_kafka_topic_partition_list_destroy>;
 using Error = Owned<rd_kafka_error_t, rd_kafka_error_destroy>;
+
+struct Conf : Owned<rd_kafka_conf_t, rd_kafka_conf_destroy> {
+  std::shared_ptr<Credentials> credentials;
+};
 
 // The settings of every client, then `defaults`, then the user's.
 absl::StatusOr<Conf> Configure(const Options& options, const Settings& defaults);
@@ -53,11 +58,19 @@ class Client {
   void ForgetFailure();
 
  private:
-  explicit Client(void* owner) : owner_(owner) {}
-  static void Log(const rd_kafka_t* handle, int level, const char* facility, const char* text);
+  Client(void* owner, std::shared_ptr<Credentials> credentials)
+      : owner_(owner), credentials_(std::move(credentials)) {}
+  // Gives the handle a password or a token that has changed, for its next login.
+  absl::Status RefreshLogin();
+  static void Log(const rd_kafka_t* handle, int level, const char* facility, const char* raw);
 
   void* const owner_;
+  const std::shared_ptr<Credentials> credentials_;
   rd_kafka_t* handle_ = nullptr;
+  // What RefreshLogin last gave.
+  std::pair<std::string, std::string> user_and_password_;
+  std::string token_;
+  std::optional<security::Ticker> refresher_;
   std::mutex mutex_;
   std::string last_failure_;  // Guarded by mutex_.
 };

@@ -62,7 +62,9 @@ absl::Status Check(const Options& options) {
                                                                 : " is not an address",
                      "; give HOST:PORT, or several with commas"));
   }
-  for (const auto& [key, value] : options.settings) {
+  Settings all = options.settings;
+  all.insert(all.end(), options.secret_files.begin(), options.secret_files.end());
+  for (const auto& [key, value] : all) {
     // librdkafka also takes a topic's settings with this prefix.
     const auto* reserved =
         std::ranges::find(kReserved, absl::StripPrefix(key, "topic."), &Reserved::key);

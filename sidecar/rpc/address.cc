@@ -1,9 +1,12 @@
 #include "rpc/address.h"
 
+#include <arpa/inet.h>
+#include <netinet/in.h>
 #include <sys/un.h>
 
 #include <cstdint>
 
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
@@ -11,6 +14,16 @@
 #include "delta/printable.h"
 
 namespace graphsink::rpc {
+
+bool IsLoopback(std::string_view host) {
+  if (absl::EqualsIgnoreCase(host, "localhost")) return true;
+  // IPv6 has a form for an IPv4 address, and a server of both reports its peers so.
+  const std::string text = absl::StrCat(absl::StrContains(host, ':') ? "" : "::ffff:", host);
+  in6_addr address{};
+  if (inet_pton(AF_INET6, text.c_str(), &address) != 1) return false;
+  return IN6_IS_ADDR_LOOPBACK(&address) ||
+         (IN6_IS_ADDR_V4MAPPED(&address) && address.s6_addr[12] == IN_LOOPBACKNET);
+}
 
 absl::StatusOr<Address> Address::Parse(std::string_view text) {
   std::string_view path = text;

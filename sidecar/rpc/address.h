@@ -1,11 +1,21 @@
 #pragma once
 
+#include <sys/types.h>
+
+#include <memory>
 #include <string>
 #include <string_view>
 
 #include "absl/status/statusor.h"
 
+namespace graphsink::security {
+struct Credentials;
+}
+
 namespace graphsink::rpc {
+
+// Whether an IP address, or "localhost", is this machine's loopback.
+bool IsLoopback(std::string_view host);
 
 // Where a gRPC server listens: `unix:PATH` or `HOST:PORT`. `:PORT` is loopback.
 struct Address {
@@ -15,6 +25,13 @@ struct Address {
   std::string socket_path;
   // In one of the two forms above.
   std::string text;
+  // For TCP: what this end shows and asks for, as the server or as its client. May be null.
+  std::shared_ptr<const security::Credentials> credentials;
+  // For the server of a Unix socket.
+  mode_t socket_mode = 0600;
+
+  // Whether only this machine can reach it.
+  [[nodiscard]] bool IsLocal() const { return !socket_path.empty() || IsLoopback(host()); }
 
   // For TCP. The host has no brackets.
   [[nodiscard]] std::string host() const;

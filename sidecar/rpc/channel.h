@@ -11,8 +11,11 @@
 
 namespace graphsink::rpc {
 
-// Connects when it is first used, and again whenever it must.
+// Connects when it is first used, and again whenever it must, with the address's credentials.
 std::shared_ptr<grpc::Channel> Connect(const Address& address);
+
+// Whether a token would leave this machine without TLS, of which Connect warns.
+bool SendsTokenInTheClear(const Address& address);
 
 absl::Status FromGrpc(const grpc::Status& status);
 grpc::Status ToGrpc(const absl::Status& status);

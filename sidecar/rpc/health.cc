@@ -50,7 +50,9 @@ class HealthService final : public grpc::health::v1::Health::Service {
 }  // namespace
 
 Service NewHealthService(std::function<bool()> ready) {
-  return std::make_shared<HealthService>(std::move(ready));
+  return {.name = grpc::health::v1::Health::service_full_name(),
+          .handlers = std::make_shared<HealthService>(std::move(ready)),
+          .open = {"Check", "Watch"}};
 }
 
 }  // namespace graphsink::rpc

@@ -18,7 +18,10 @@
 
 #include "absl/strings/str_cat.h"
 #include "delta/printable.h"
+#include "rpc/certificates.h"
+#include "rpc/guarded_service.h"
 #include "rpc/health.h"
+#include "security/credentials.h"
 
 namespace graphsink::rpc {
 namespace {
@@ -46,7 +49,8 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Address& address,
   std::unique_ptr<Server> self(new Server());
   const std::string cannot = absl::StrCat("cannot listen on ", Printable(address.text), ": ");
   const bool tcp = address.socket_path.empty();
-  if (const absl::Status claim = tcp ? absl::OkStatus() : self->ClaimSocket(address.socket_path);
+  if (const absl::Status claim =
+          tcp ? absl::OkStatus() : self->ClaimSocket(address.socket_path, address.socket_mode);
       !claim.ok()) {
     return absl::UnavailableError(absl::StrCat(cannot, claim.message()));
   }
@@ -54,16 +58,23 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Address& address,
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
   int port = 0;
-  builder.AddListeningPort(address.Target(), grpc::InsecureServerCredentials(), &port);
+  std::shared_ptr<grpc::ServerCredentials> transport = grpc::InsecureServerCredentials();
+  if (address.credentials && address.credentials->tls.identity) {
+    self->certificates_ = std::make_unique<Certificates>(address.credentials->tls);
+    transport = self->certificates_->ForServer();
+  }
+  builder.AddListeningPort(address.Target(), transport, &port);
   builder.SetMaxReceiveMessageSize(kMostRequestBytes);
   // Otherwise two servers share a port without a word.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
-  self->services_ = std::move(services);
-  self->services_.push_back(NewHealthService(std::move(ready)));
-  for (const Service& service : self->services_) builder.RegisterService(service.get());
+  services.push_back(NewHealthService(std::move(ready)));
+  for (Service& service : services) {
+    self->services_.push_back(Guarded(std::move(service), Guard(address)));
+    builder.RegisterService(self->services_.back().get());
+  }
 
-  // The socket is private from the moment that it exists.
-  const mode_t mask = umask(S_IRWXG | S_IRWXO);
+  // The socket has its mode from the moment that it exists.
+  const mode_t mask = umask(~address.socket_mode & ACCESSPERMS);
   self->server_ = builder.BuildAndStart();
   umask(mask);
   if (!self->server_) {
@@ -75,7 +86,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Address& address,
 }
 
 // gRPC would take over the path of a live server.
-absl::Status Server::ClaimSocket(const std::string& path) {
+absl::Status Server::ClaimSocket(const std::string& path, mode_t mode) {
   std::error_code absent;
   if (std::filesystem::exists(path, absent) && !std::filesystem::is_socket(path, absent)) {
     return absl::AlreadyExistsError("that path is not a socket; choose another with --listen");
@@ -87,6 +98,8 @@ absl::Status Server::ClaimSocket(const std::string& path) {
   if (lock_path_.empty() || SomeoneListensAt(path)) {
     return absl::AlreadyExistsError("it is in use; stop that server, or choose another --listen");
   }
+  // This fails only on a file that another user left, who has then given us the right to it.
+  fchmod(lock_, mode);
   return absl::OkStatus();
 }
 

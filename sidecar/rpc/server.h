@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -15,13 +16,23 @@ class Service;
 
 namespace graphsink::rpc {
 
-// Shared only so that a caller needs no gRPC header to destroy one.
-using Service = std::shared_ptr<grpc::Service>;
+class Certificates;
+
+struct Service {
+  // In full, as in its proto.
+  std::string name;
+  // Shared only so that a caller needs no gRPC header to destroy one.
+  std::shared_ptr<grpc::Service> handlers;
+  // The methods that anyone may call. Every other is guarded.
+  std::set<std::string> open;
+  // Those that are WithStreamedUnaryMethod, so that the guard comes before the request is read.
+  std::set<std::string> streamed_unary;
+};
 
 // Serves the services, gRPC health and reflection until it is destroyed.
 class Server {
  public:
-  // Fails if another server has the address. Only this user may connect to a Unix socket.
+  // Fails if another server has the address.
   static absl::StatusOr<std::unique_ptr<Server>> Start(
       const Address& address, std::vector<Service> services,
       std::function<bool()> ready = [] { return true; });
@@ -32,12 +43,13 @@ class Server {
 
  private:
   Server();
-  absl::Status ClaimSocket(const std::string& path);
+  absl::Status ClaimSocket(const std::string& path, mode_t mode);
 
   std::string address_;
   std::string lock_path_;
   int lock_ = -1;
-  std::vector<Service> services_;
+  std::unique_ptr<Certificates> certificates_;
+  std::vector<std::shared_ptr<grpc::Service>> services_;
   std::unique_ptr<grpc::Server> server_;
 };
 

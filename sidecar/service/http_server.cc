@@ -2,6 +2,8 @@
 
 #include <httplib.h>
 
+#include <algorithm>
+#include <array>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -11,6 +13,8 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "delta/delta_json.h"
+#include "rpc/guard.h"
+#include "security/credentials.h"
 #include "service/push_body.h"
 
 namespace graphsink {
@@ -23,11 +27,16 @@ using httplib::Response;
 constexpr size_t kMostThreads = 1024;
 constexpr size_t kFewestThreads = 2;
 constexpr size_t kRequestsAConnection = 10'000;
+// Anyone may get these. Every other request is guarded.
+constexpr auto kOpenPaths =
+    std::to_array<std::string_view>({"/livez", "/readyz", "/ready", "/metrics"});
 
 int HttpCodeOf(const absl::Status& status) {
   switch (status.code()) {
     case absl::StatusCode::kInvalidArgument:
       return httplib::BadRequest_400;
+    case absl::StatusCode::kUnauthenticated:
+      return httplib::Unauthorized_401;
     case absl::StatusCode::kPermissionDenied:
       return httplib::Forbidden_403;
     case absl::StatusCode::kFailedPrecondition:
@@ -48,6 +57,7 @@ void Refuse(const absl::Status& status, Response& response) {
   if (absl::IsResourceExhausted(status) || absl::IsUnavailable(status)) {
     response.set_header("Retry-After", "1");
   }
+  if (absl::IsUnauthenticated(status)) response.set_header("WWW-Authenticate", "Bearer");
   response.set_content(absl::StrCat(R"({"error":)", JsonString(status.message()), "}\n"),
                        "application/json");
 }
@@ -113,24 +123,58 @@ absl::StatusOr<int64_t> Push(PushIntake* pushes, const Request& request,
   return pushes->Push(records);
 }
 
+// Returns whether it did.
+bool RefuseStranger(const rpc::Guard& guard, const Request& request, Response& response) {
+  const bool reads = request.method == "GET" || request.method == "HEAD";
+  if (reads && std::ranges::count(kOpenPaths, request.path) > 0) return false;
+  const absl::Status verdict =
+      guard.Check({.host = request.remote_addr,
+                   .authorization = request.get_header_value("Authorization"),
+                   .certified = static_cast<bool>(request.peer_cert())});
+  if (!verdict.ok()) Refuse(verdict, response);
+  return !verdict.ok();
+}
+
+// `credentials` may be null, and must outlive the server.
+std::unique_ptr<httplib::Server> NewServer(const security::Credentials* credentials) {
+  if (credentials == nullptr || !credentials->tls.identity)
+    return std::make_unique<httplib::Server>();
+  const security::Tls& tls = credentials->tls;
+  return std::make_unique<httplib::SSLServer>([&tls](void* opaque) {
+    auto* context = static_cast<SSL_CTX*>(opaque);
+    const auto on_hello = [](SSL* connection, void* files) {
+      return static_cast<int>(static_cast<const security::Tls*>(files)->ApplyTo(connection));
+    };
+    SSL_CTX_set_cert_cb(context, on_hello, const_cast<security::Tls*>(&tls));
+    // A caller may come without a certificate, but one that it shows is checked.
+    if (tls.trust) SSL_CTX_set_verify(context, SSL_VERIFY_PEER, nullptr);
+    // A resumed session would keep a certificate good after its CA was taken away.
+    SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
+    SSL_CTX_set_options(context, SSL_OP_NO_TICKET);
+    return SSL_CTX_set_num_tickets(context, 0) == 1;
+  });
+}
+
 class HttplibServer final : public HttpServer {
  public:
-  explicit HttplibServer(Parts parts) {
-    server_.new_task_queue = [] { return new httplib::ThreadPool(kFewestThreads, kMostThreads); };
-    server_.set_tcp_nodelay(true);
-    server_.set_keep_alive_max_count(kRequestsAConnection);
+  HttplibServer(const rpc::Address& address, Parts parts)
+      : credentials_(address.credentials), server_(NewServer(credentials_.get())) {
+    server_->new_task_queue = [] { return new httplib::ThreadPool(kFewestThreads, kMostThreads); };
+    server_->set_tcp_nodelay(true);
+    server_->set_keep_alive_max_count(kRequestsAConnection);
     // By default two servers share a port without a word.
-    server_.set_socket_options([](socket_t socket) {
+    server_->set_socket_options([](socket_t socket) {
       const int on = 1;
       setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on));
     });
+    AddGuard(rpc::Guard(address));
     AddProbes(parts.pipeline);
-    server_.Get("/metrics", [parts](const Request&, Response& response) {
+    server_->Get("/metrics", [parts](const Request&, Response& response) {
       response.set_content(parts.metrics.Text(parts.pipeline.Status()),
                            "text/plain; version=0.0.4; charset=utf-8");
     });
-    server_.Post("/v1/records", [parts](const Request& request, Response& response,
-                                        const httplib::ContentReader& reader) {
+    server_->Post("/v1/records", [parts](const Request& request, Response& response,
+                                         const httplib::ContentReader& reader) {
       const absl::StatusOr<int64_t> deltas = Push(parts.pushes, request, reader);
       if (!deltas.ok()) return Refuse(deltas.status(), response);
       response.set_content(absl::StrCat(R"({"deltas":)", *deltas, "}\n"), "application/json");
@@ -139,15 +183,15 @@ class HttplibServer final : public HttpServer {
 
   ~HttplibServer() override {
     if (!thread_.joinable()) return;
-    server_.stop();
+    server_->stop();
     thread_.join();
   }
 
   absl::Status Listen(const rpc::Address& address) {
     int port = address.port();
     if (port == 0) {
-      port = server_.bind_to_any_port(address.host());
-    } else if (!server_.bind_to_port(address.host(), port)) {
+      port = server_->bind_to_any_port(address.host());
+    } else if (!server_->bind_to_port(address.host(), port)) {
       port = -1;
     }
     if (port < 0) {
@@ -156,28 +200,41 @@ class HttplibServer final : public HttpServer {
                        ": it is in use, or is not this machine's; choose another with --http"));
     }
     address_ = address.WithPort(port);
-    thread_ = std::thread([this] { server_.listen_after_bind(); });
-    server_.wait_until_ready();
+    thread_ = std::thread([this] { server_->listen_after_bind(); });
+    server_->wait_until_ready();
     return absl::OkStatus();
   }
 
   [[nodiscard]] const std::string& address() const override { return address_; }
 
  private:
+  // Both come before the body is read.
+  void AddGuard(const rpc::Guard& guard) {
+    server_->set_expect_100_continue_handler([guard](const Request& request, Response& response) {
+      return RefuseStranger(guard, request, response) ? response.status
+                                                      : int{httplib::Continue_100};
+    });
+    server_->set_pre_routing_handler([guard](const Request& request, Response& response) {
+      using Answer = httplib::Server::HandlerResponse;
+      return RefuseStranger(guard, request, response) ? Answer::Handled : Answer::Unhandled;
+    });
+  }
+
   // They are open to all, so they say nothing of the graph.
   void AddProbes(Pipeline& pipeline) {
-    server_.Get("/livez",
-                [](const Request&, Response& response) { AnswerProbe(true, "", response); });
-    server_.Get("/readyz", [&pipeline](const Request&, Response& response) {
+    server_->Get("/livez",
+                 [](const Request&, Response& response) { AnswerProbe(true, "", response); });
+    server_->Get("/readyz", [&pipeline](const Request&, Response& response) {
       AnswerProbe(pipeline.Ready(), "not ready; see graphsink status", response);
     });
     // For a platform that fails a rollout which takes as long as a first replay can.
-    server_.Get("/ready", [&pipeline](const Request&, Response& response) {
+    server_->Get("/ready", [&pipeline](const Request&, Response& response) {
       AnswerProbe(pipeline.Connected(), "not connected; see graphsink status", response);
     });
   }
 
-  httplib::Server server_;
+  const std::shared_ptr<const security::Credentials> credentials_;
+  const std::unique_ptr<httplib::Server> server_;
   std::string address_;
   std::thread thread_;
 };
@@ -186,7 +243,7 @@ class HttplibServer final : public HttpServer {
 
 absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(const rpc::Address& address,
                                                               Parts parts) {
-  auto server = std::make_unique<HttplibServer>(parts);
+  auto server = std::make_unique<HttplibServer>(address, parts);
   if (absl::Status status = server->Listen(address); !status.ok()) return status;
   return server;
 }

@@ -8,10 +8,10 @@
 namespace graphsink {
 namespace {
 
-// A store that is down or has no reader must not look to our caller as if we were or had none.
+// A store that is down, has no reader or refuses us must not look to our caller as if that were us.
 grpc::Status PassOn(const absl::Status& status) {
   if (absl::IsUnavailable(status) || absl::IsUnimplemented(status) ||
-      absl::IsDeadlineExceeded(status)) {
+      absl::IsDeadlineExceeded(status) || absl::IsUnauthenticated(status)) {
     return rpc::ToGrpc(absl::FailedPreconditionError(status.message()));
   }
   return rpc::ToGrpc(status);
@@ -56,7 +56,8 @@ class ReaderService final : public v1::GraphReader::Service {
 }  // namespace
 
 rpc::Service NewReaderService(GraphReader& reader) {
-  return std::make_shared<ReaderService>(reader);
+  return {.name = v1::GraphReader::service_full_name(),
+          .handlers = std::make_shared<ReaderService>(reader)};
 }
 
 }  // namespace graphsink

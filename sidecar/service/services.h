@@ -4,15 +4,17 @@
 #include "pipeline/pipeline.h"
 #include "pipeline/push_intake.h"
 #include "pipeline/store.h"
+#include "rpc/guard.h"
 #include "rpc/server.h"
 #include "service/sink_identity.h"
 
 // The gRPC services. What each is given must outlive its server.
 namespace graphsink {
 
-// `pushes` is null if the sidecar takes none.
+// `pushes` is null if the sidecar takes none. A caller whom `guard` refuses gets a status that
+// quotes no record.
 rpc::Service NewSinkService(SinkIdentity identity, Pipeline& pipeline, GraphReader& reader,
-                            PushIntake* pushes);
+                            PushIntake* pushes, rpc::Guard guard);
 rpc::Service NewStoreService(Store& store);
 rpc::Service NewReaderService(GraphReader& reader);
 

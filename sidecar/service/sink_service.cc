@@ -73,14 +73,30 @@ bool Tell(const Feed::News& news, grpc::ServerWriter<v1::TailResponse>& writer) 
   return (response.events().empty() && news.missed == 0) || writer.Write(response);
 }
 
-class SinkService final : public v1::Sink::Service {
- public:
-  SinkService(SinkIdentity identity, Pipeline& pipeline, GraphReader& reader, PushIntake* pushes)
-      : identity_(std::move(identity)), pipeline_(pipeline), reader_(reader), pushes_(pushes) {}
+// Keys are graph data, and a reason may quote any part of a record.
+void HideRecords(SinkStatus& status) {
+  for (PartitionStatus& partition : status.partitions) {
+    if (!partition.hold) continue;
+    Fault& fault = partition.hold->fault;
+    fault.key.clear();
+    if (fault.about_record())
+      fault.reason = "the key and the reason are shown only to a caller who may read the graph";
+  }
+}
 
-  grpc::Status Status(grpc::ServerContext* /*context*/, const v1::SinkStatusRequest* /*request*/,
+class SinkService final : public v1::Sink::WithStreamedUnaryMethod_Ingest<v1::Sink::Service> {
+ public:
+  SinkService(SinkIdentity identity, Pipeline& pipeline, GraphReader& reader, PushIntake* pushes,
+              rpc::Guard guard)
+      : identity_(std::move(identity)),
+        pipeline_(pipeline),
+        reader_(reader),
+        pushes_(pushes),
+        guard_(std::move(guard)) {}
+
+  grpc::Status Status(grpc::ServerContext* context, const v1::SinkStatusRequest* /*request*/,
                       v1::SinkStatusResponse* response) override {
-    *response = ToMessage(pipeline_.FreshStatus(), identity_);
+    *response = StatusFor(*context);
     return grpc::Status::OK;
   }
 
@@ -90,7 +106,7 @@ class SinkService final : public v1::Sink::Service {
     v1::WatchStatusResponse response;
     while (!context->IsCancelled()) {
       const Instant next = Clock::now() + interval;
-      *response.mutable_status() = ToMessage(pipeline_.FreshStatus(), identity_);
+      *response.mutable_status() = StatusFor(*context);
       if (!writer->Write(response) || response.status().state() == v1::SINK_STATE_STOPPING) break;
       do {
         std::this_thread::sleep_for(kStreamStep);
@@ -134,17 +150,20 @@ class SinkService final : public v1::Sink::Service {
     return grpc::Status::OK;
   }
 
-  grpc::Status Ingest(grpc::ServerContext* /*context*/, const v1::IngestRequest* request,
-                      v1::IngestResponse* response) override {
+  grpc::Status StreamedIngest(
+      grpc::ServerContext* /*context*/,
+      grpc::ServerUnaryStreamer<v1::IngestRequest, v1::IngestResponse>* call) override {
     if (pushes_ == nullptr) return rpc::ToGrpc(PushIntake::Off());
-    const absl::StatusOr<PushIntake::Ticket> ticket = pushes_->Enter(request->ByteSizeLong());
+    v1::IngestRequest request;
+    if (!call->Read(&request)) return {grpc::INVALID_ARGUMENT, "the request cannot be read"};
+    const absl::StatusOr<PushIntake::Ticket> ticket = pushes_->Enter(request.ByteSizeLong());
     if (!ticket.ok()) return rpc::ToGrpc(ticket.status());
-    if (absl::Status count = PushIntake::CheckCount(request->records_size()); !count.ok()) {
+    if (absl::Status count = PushIntake::CheckCount(request.records_size()); !count.ok()) {
       return rpc::ToGrpc(count);
     }
     std::vector<Record> records;
-    std::vector<std::vector<Header>> headers(request->records_size());
-    for (const v1::PushedRecord& pushed : request->records()) {
+    std::vector<std::vector<Header>> headers(request.records_size());
+    for (const v1::PushedRecord& pushed : request.records()) {
       std::vector<Header>& own = headers[records.size()];
       for (const v1::Header& header : pushed.headers()) {
         own.push_back({.name = header.name(), .value = header.value()});
@@ -154,8 +173,11 @@ class SinkService final : public v1::Sink::Service {
       if (pushed.has_key()) record.key = pushed.key();
     }
     const absl::StatusOr<int64_t> deltas = pushes_->Push(records);
-    if (deltas.ok()) response->set_deltas(*deltas);
-    return rpc::ToGrpc(deltas.status());
+    if (!deltas.ok()) return rpc::ToGrpc(deltas.status());
+    v1::IngestResponse response;
+    response.set_deltas(*deltas);
+    call->Write(response, grpc::WriteOptions().set_last_message());
+    return grpc::Status::OK;
   }
 
   grpc::Status Skip(grpc::ServerContext* /*context*/, const v1::SkipRequest* request,
@@ -184,17 +206,28 @@ class SinkService final : public v1::Sink::Service {
   }
 
  private:
+  v1::SinkStatusResponse StatusFor(const grpc::ServerContext& call) {
+    SinkStatus status = pipeline_.FreshStatus();
+    if (!guard_.Check(call).ok()) HideRecords(status);
+    return ToMessage(status, identity_);
+  }
+
   const SinkIdentity identity_;
   Pipeline& pipeline_;
   GraphReader& reader_;
   PushIntake* const pushes_;
+  const rpc::Guard guard_;
 };
 
 }  // namespace
 
 rpc::Service NewSinkService(SinkIdentity identity, Pipeline& pipeline, GraphReader& reader,
-                            PushIntake* pushes) {
-  return std::make_shared<SinkService>(std::move(identity), pipeline, reader, pushes);
+                            PushIntake* pushes, rpc::Guard guard) {
+  return {.name = v1::Sink::service_full_name(),
+          .handlers = std::make_shared<SinkService>(std::move(identity), pipeline, reader, pushes,
+                                                    std::move(guard)),
+          .open = {"Status", "WatchStatus"},
+          .streamed_unary = {"Ingest"}};
 }
 
 }  // namespace graphsink

@@ -75,6 +75,9 @@ class StoreService final : public Base {
 
 }  // namespace
 
-rpc::Service NewStoreService(Store& store) { return std::make_shared<StoreService>(store); }
+rpc::Service NewStoreService(Store& store) {
+  return {.name = v1::GraphStore::service_full_name(),
+          .handlers = std::make_shared<StoreService>(store)};
+}
 
 }  // namespace graphsink

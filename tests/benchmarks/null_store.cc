@@ -2,6 +2,8 @@
 // batch's ranges, because a store must keep checkpoints, and skips its rows.
 
 #include <google/protobuf/wire_format_lite.h>
+#include <grpcpp/server.h>
+#include <grpcpp/server_builder.h>
 #include <grpcpp/support/proto_buffer_reader.h>
 #include <malloc.h>
 #include <unistd.h>
@@ -11,8 +13,8 @@
 #include <vector>
 
 #include "graphsink/v1/store.grpc.pb.h"
+#include "rpc/address.h"
 #include "rpc/channel.h"
-#include "rpc/server.h"
 #include "rpc/store_messages.h"
 #include "stores/checkpoint_table.h"
 
@@ -75,12 +77,14 @@ int main(int argc, char** argv) {
   // Otherwise most of this store's time goes on page faults, for each request's buffers.
   mallopt(M_TRIM_THRESHOLD, 32 << 20);  // NOLINT(concurrency-mt-unsafe): one thread so far.
   const auto address = graphsink::rpc::Address::Parse(argc == 2 ? argv[1] : "");
-  const auto server = address.ok()
-                          ? graphsink::rpc::Server::Start(
-                                *address, {std::make_shared<graphsink::bench::NullStore>()})
-                          : address.status();
-  if (!server.ok()) {
-    std::cerr << "usage: null-store ADDRESS: " << server.status().message() << '\n';
+  graphsink::bench::NullStore store;
+  // Not rpc::Server, which serves no callback methods.
+  grpc::ServerBuilder builder;
+  builder.SetMaxReceiveMessageSize(-1).RegisterService(&store);
+  if (address.ok()) builder.AddListeningPort(address->Target(), grpc::InsecureServerCredentials());
+  const auto server = address.ok() ? builder.BuildAndStart() : nullptr;
+  if (!server) {
+    std::cerr << "usage: null-store ADDRESS, which must be free\n";
     return 2;
   }
   pause();

@@ -56,16 +56,15 @@ class Kafka(Server):
         self.topics = Topics(self.brokers)
 
         controller = self._reserve().address
-        properties = {
+        self.settings = {
             **_SETTINGS,
             "listeners": f"PLAINTEXT://{self.brokers},CONTROLLER://{controller}",
             "advertised.listeners": f"PLAINTEXT://{self.brokers}",
+            "listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT",
             "controller.quorum.voters": f"1@{controller}",
             "log.dirs": str(self._data),
             **(settings or {}),
         }
-        self._properties = self._folder / "server.properties"
-        self._properties.write_text("".join(f"{k}={v}\n" for k, v in properties.items()))
 
     def usage(self) -> str:
         return f"Pass --brokers {self.brokers}."
@@ -77,9 +76,11 @@ class Kafka(Server):
             self.topics.wait_for_leaders(name)
 
     def _prepare(self) -> Command:
+        properties = self._folder / "server.properties"
+        properties.write_text("".join(f"{k}={v}\n" for k, v in self.settings.items()))
         class_path = maven.class_path("kafka", Path(__file__).with_name("broker"))
         java = [*JAVA, *_JVM_OPTIONS, "-cp", class_path]
-        return [*java, "graphsink.harness.Broker", self._properties, self._cluster_id]
+        return [*java, "graphsink.harness.Broker", properties, self._cluster_id]
 
     def _is_ready(self) -> bool:
         return _STARTED in self.log.read_text(errors="replace")

@@ -19,22 +19,22 @@ class Topics:
     def create(
         self, name: str, partitions: int = 1, config: Mapping[str, str] | None = None
     ) -> None:
-        admin = self._admin()
+        admin = self.admin()
         topic = NewTopic(name, num_partitions=partitions, config=dict(config or {}))
         admin.create_topics([topic])[name].result(TIMEOUT_SECONDS)
         self.wait_for_leaders(name)
 
     def delete(self, name: str) -> None:
-        admin = self._admin()
+        admin = self.admin()
         admin.delete_topics([name])[name].result(TIMEOUT_SECONDS)
         _wait_until(lambda: name not in self.names(), f"topic {name} is still there")
 
     def names(self) -> set[str]:
-        return set(self._admin().list_topics(timeout=TIMEOUT_SECONDS).topics)
+        return set(self.admin().list_topics(timeout=TIMEOUT_SECONDS).topics)
 
     def end_offsets(self, name: str) -> list[int]:
         """Returns the offset after the last record of each partition."""
-        admin = self._admin()
+        admin = self.admin()
         topic = admin.list_topics(timeout=TIMEOUT_SECONDS).topics.get(name)
         if topic is None:
             raise LookupError(f"there is no topic {name}")
@@ -56,7 +56,7 @@ class Topics:
 
         _wait_until(leaders_answer, f"topic {name} has a partition with no leader")
 
-    def _admin(self) -> AdminClient:
+    def admin(self) -> AdminClient:
         # A client that is kept would log and back off whenever a test stops the broker.
         return AdminClient(
             {"bootstrap.servers": self._brokers, "enable.metrics.push": False, "log_level": 3}

@@ -7,6 +7,7 @@ from harness.database import DatabaseServer
 from harness.kafka import Kafka
 from harness.neo4j import Neo4j
 from harness.postgres import Postgres
+from harness.secured_kafka import SecuredKafka
 from integration.support.rig import Rig
 from integration.support.topic import Topic
 
@@ -15,6 +16,13 @@ from integration.support.topic import Topic
 def kafka() -> Iterator[Kafka]:
     """The broker that tests share, and so must not stop."""
     with Kafka() as broker:
+        yield broker
+
+
+@pytest.fixture(scope="session")
+def secured_kafka() -> Iterator[SecuredKafka]:
+    """A test may restart it, and change its CA."""
+    with SecuredKafka() as broker:
         yield broker
 
 

@@ -3,10 +3,11 @@
 import itertools
 import tempfile
 from collections.abc import Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
+from harness.ports import Port
 from integration.support.deltas import Delta, lines
 from integration.support.programs import GRAPHSINK, Process, Result, Variables, graphsink
 from integration.support.sidecar import Sidecar
@@ -28,6 +29,10 @@ class Rig:
 
     def address(self) -> str:
         return f"unix:{self.path('.sock')}"
+
+    def port(self) -> str:
+        """A free address on loopback."""
+        return self._cleanup.enter_context(closing(Port())).address
 
     def file(self, content: str | bytes | Iterable[Delta], suffix: str = ".jsonl") -> Path:
         text = content if isinstance(content, str | bytes) else lines(content)

@@ -1,0 +1,93 @@
+#include "rpc/guarded_service.h"
+
+#include <google/protobuf/descriptor.h>
+#include <grpc/byte_buffer.h>
+#include <grpcpp/impl/rpc_service_method.h>
+#include <grpcpp/impl/service_type.h>
+#include <grpcpp/server_context.h>
+#include <grpcpp/support/method_handler.h>
+
+#include <deque>
+#include <string>
+#include <utility>
+
+#include "absl/log/check.h"
+#include "absl/strings/str_cat.h"
+
+// gRPC's interceptors cannot refuse a call, and its metadata processors cannot see the peer. So
+// this stands between gRPC and the handlers, with the same types that generated services use.
+namespace graphsink::rpc {
+namespace {
+
+using grpc::internal::MethodHandler;
+using grpc::internal::RpcMethod;
+
+class GuardedHandler final : public MethodHandler {
+ public:
+  // `guard` is null for an open method.
+  GuardedHandler(MethodHandler& inner, const Guard* guard, bool given_request)
+      : inner_(inner), guard_(guard), given_request_(given_request) {}
+
+  // The request stays bytes until the caller is admitted.
+  void* Deserialize(grpc_call* /*call*/, grpc_byte_buffer* bytes, grpc::Status* /*status*/,
+                    void** /*handler_data*/) override {
+    return bytes;
+  }
+
+  void RunHandler(const HandlerParameter& given) override {
+    auto* bytes = static_cast<grpc_byte_buffer*>(given.request);
+    const absl::Status verdict = guard_ ? guard_->Check(*given.server_context) : absl::OkStatus();
+    if (!verdict.ok()) {
+      grpc_byte_buffer_destroy(bytes);
+      grpc::internal::ErrorMethodHandler<grpc::UNAUTHENTICATED>(std::string(verdict.message()))
+          .RunHandler(given);
+      return;
+    }
+    grpc::Status parsed;
+    void* request =
+        given_request_ ? inner_.Deserialize(given.call->call(), bytes, &parsed, nullptr) : nullptr;
+    inner_.RunHandler({given.call, given.server_context, request, parsed, nullptr, nullptr});
+  }
+
+ private:
+  MethodHandler& inner_;
+  const Guard* const guard_;
+  const bool given_request_;
+};
+
+class GuardedService final : public grpc::Service {
+ public:
+  GuardedService(rpc::Service service, Guard guard)
+      : service_(std::move(service)), guard_(std::move(guard)) {
+    const auto* descriptor =
+        google::protobuf::DescriptorPool::generated_pool()->FindServiceByName(service_.name);
+    CHECK(descriptor != nullptr && !service_.handlers->has_callback_methods()) << service_.name;
+    for (int i = 0; i < descriptor->method_count(); ++i) Add(*descriptor->method(i));
+  }
+
+ private:
+  void Add(const google::protobuf::MethodDescriptor& method) {
+    const std::string name(method.name());
+    auto type = method.server_streaming() ? RpcMethod::SERVER_STREAMING : RpcMethod::NORMAL_RPC;
+    const bool reads = method.client_streaming() || service_.streamed_unary.contains(name);
+    if (reads) type = RpcMethod::BIDI_STREAMING;
+    MethodHandler* inner = (*service_.handlers.*&GuardedService::GetHandler)(method.index());
+    const Guard* guard = service_.open.contains(name) ? nullptr : &guard_;
+    AddMethod(new grpc::internal::RpcServiceMethod(
+        paths_.emplace_back(absl::StrCat("/", service_.name, "/", name)).c_str(), type,
+        new GuardedHandler(*inner, guard, /*given_request=*/!reads)));
+  }
+
+  const rpc::Service service_;
+  const Guard guard_;
+  // gRPC keeps pointers to them.
+  std::deque<std::string> paths_;
+};
+
+}  // namespace
+
+std::shared_ptr<grpc::Service> Guarded(Service service, const Guard& guard) {
+  return std::make_shared<GuardedService>(std::move(service), guard);
+}
+
+}  // namespace graphsink::rpc

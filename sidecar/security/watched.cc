@@ -1,0 +1,99 @@
+#include "security/watched.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <filesystem>
+#include <system_error>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/log/log.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "delta/printable.h"
+
+namespace graphsink::security {
+namespace {
+
+constexpr size_t kMostBytes = size_t{4} << 20;
+
+absl::StatusOr<std::string> ReadOne(const File& file) {
+  const auto unreadable = [&] {
+    return file.Mistake("cannot be read: " + std::generic_category().message(errno));
+  };
+  const int descriptor = open(file.path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return unreadable();
+  const absl::Cleanup closer = [descriptor] { close(descriptor); };
+  std::string bytes;
+  std::array<char, 4096> buffer{};
+  while (const ssize_t count = read(descriptor, buffer.data(), buffer.size())) {
+    if (count < 0) return unreadable();
+    bytes.append(buffer.data(), count);
+    if (bytes.size() > kMostBytes) return file.Mistake("is over the limit of 4 MiB");
+  }
+  const std::string_view text =
+      absl::StripAsciiWhitespace(absl::StripPrefix(bytes, "\xEF\xBB\xBF"));
+  if (text.empty()) return file.Mistake("is empty");
+  if (text.find('\0') != std::string_view::npos) {
+    return file.Mistake("is not text; save a secret as UTF-8, and a certificate or key as PEM");
+  }
+  return std::string(text);
+}
+
+absl::StatusOr<std::shared_ptr<Secret>> OpenText(const File& file, const Secret::Parse& parse) {
+  // The likeliest path that leads nowhere is the secret itself, so it is not repeated.
+  std::error_code absent;
+  if (!std::filesystem::exists(file.path, absent) && !absent && !file.path.starts_with('/')) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(file.flag, " names no file; give the path of a file that holds the secret"));
+  }
+  return Secret::Open({file}, parse);
+}
+
+}  // namespace
+
+absl::Status File::Mistake(std::string_view what) const {
+  // Someone may have put the key itself where its path belongs.
+  const bool pem = path.find("-----") != std::string::npos;
+  return absl::InvalidArgumentError(
+      absl::StrCat(flag, pem ? " takes a path, and not PEM text"
+                             : absl::StrCat(" '", Printable(path), "' ", what)));
+}
+
+absl::StatusOr<Texts> Read(const Files& files) {
+  Texts texts;
+  for (const File& file : files) {
+    absl::StatusOr<std::string> text = ReadOne(file);
+    if (!text.ok()) return text.status();
+    texts.push_back(*std::move(text));
+  }
+  return texts;
+}
+
+bool AnyIsPipe(const Files& files) {
+  return std::ranges::any_of(files, [](const File& file) {
+    std::error_code absent;
+    return std::filesystem::is_fifo(file.path, absent);
+  });
+}
+
+void WarnOfKeeping(const absl::Status& why) {
+  LOG(WARNING) << why.message() << "; what it held before stays in use";
+}
+
+absl::StatusOr<std::shared_ptr<Secret>> OpenSecret(const File& file) {
+  return OpenText(file, [](const Texts& texts) { return texts.front(); });
+}
+
+absl::StatusOr<std::shared_ptr<Secret>> OpenToken(const File& file) {
+  return OpenText(file, [file](const Texts& texts) -> absl::StatusOr<std::string> {
+    if (std::ranges::all_of(texts.front(), absl::ascii_isprint)) return texts.front();
+    return file.Mistake("is not a token, which is one line of printable ASCII");
+  });
+}
+
+}  // namespace graphsink::security
