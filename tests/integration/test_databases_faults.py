@@ -83,6 +83,16 @@ def test_one_refused_delta_is_found_in_tens_of_calls(rig, new_topic, database):
     assert sidecar.graph() == model([*deltas[:637], *nodes(10, "other")])
 
 
+def test_only_the_refused_delta_is_dead_lettered(rig, new_topic, database):
+    topic, dead_letters, deltas = new_topic(), new_topic(policy="delete"), nodes(1000)
+    deltas[637] = node(LONG)
+    topic.publish(deltas)
+    sidecar = sink(rig, database, topic, "--dead-letter-topic", dead_letters.name)
+    assert sidecar.caught_up(topic).counts.dead_lettered == 1
+    assert [record.value() for record in dead_letters.records()] == [topic.records()[637].value()]
+    assert sidecar.graph() == model(deltas[:637] + deltas[638:])
+
+
 def blames_nothing(status):
     assert not any(partition.HasField("failure") for partition in status.partitions), status
     return True
@@ -101,7 +111,9 @@ def resumes(sidecar, topic):
 def test_an_outage_blames_and_loses_nothing(rig, new_topic, database, begin, end):
     topic, deltas = new_topic(4), history(10_000)
     topic.publish(deltas[:6000])
-    sidecar = sink(rig, database, topic, "--batch-rows", 100, "--store-timeout", "8s")
+    dead_letters = new_topic(policy="delete")
+    flags = ["--batch-rows", 100, "--store-timeout", "8s", "--dead-letter-topic", dead_letters.name]
+    sidecar = sink(rig, database, topic, *flags)
     sidecar.wait_for(lambda status: status.counts.applied)
     stores = sidecar.descendants()
     getattr(database, begin)()
@@ -114,6 +126,7 @@ def test_an_outage_blames_and_loses_nothing(rig, new_topic, database, begin, end
     getattr(database, end)()
     resumes(sidecar, topic)
     assert sidecar.descendants() == stores
+    assert dead_letters.ends() == [0]
 
 
 def test_it_may_start_before_the_database(rig, new_topic, database):
