@@ -45,10 +45,10 @@ def running(*command, **options):
 
 
 @contextlib.contextmanager
-def sidecar(folder, *arguments, until="caught_up"):
-    """Runs the shop's deltas, and gives the sidecar's address once it is in the given state."""
+def sidecar(folder, *arguments, until="caught_up", file=SHOP):
+    """Runs a file, and gives the sidecar's address once it is in the given state."""
     address = f"unix:{folder}/sink.sock"
-    with running(GRAPHSINK, "run", "--file", SHOP, "--listen", address, *arguments):
+    with running(GRAPHSINK, "run", "--file", file, "--listen", address, *arguments):
         eventually(lambda: _state(address) == until)
         yield address
 

@@ -87,7 +87,7 @@ def test_each_snippet_of_the_readme_runs_or_is_from_an_example(folder):
     examples = [path.read_text("utf-8") for path in EXAMPLES.glob("**/*.py")]
     own = [snippet for snippet in snippets if not any(snippet in text for text in examples)]
     assert 0 < len(own) < len(snippets)
-    with sidecar(folder) as sink:
+    with sidecar(folder, "--push") as sink:
         for snippet in own:
             environment = {**os.environ, "GRAPHSINK_ADDRESS": sink}
             subprocess.run(

@@ -192,3 +192,23 @@ def test_a_batch_over_grpcs_default_limit_is_taken(served):
     graph = Graph()
     served(graph).apply(request("a", properties='{"text":"%s"}' % ("x" * (17 << 20))))
     assert len(graph.node("a").properties["text"]) == 17 << 20
+
+
+def test_work_that_apply_returns_is_finished_before_the_answer(served):
+    class Decorated(AsyncRaises):
+        def apply(self, batch):
+            return super().apply(batch)
+
+    caller = served(Decorated(Rejected("it ran")))
+    assert caller.start_apply(request("a", span=(0, 1))).details() == "it ran"
+    assert caller.positions() == []
+
+
+def test_work_that_an_async_apply_does_not_await_fails(served):
+    class Forgetful:
+        async def apply(self, batch):
+            return asyncio.ensure_future(asyncio.sleep(0))
+
+    caller = served(Forgetful())
+    assert "the missing `await`" in caller.start_apply(request("a", span=(0, 1))).details()
+    assert caller.positions() == []

@@ -1,20 +1,28 @@
 """Write a store for the graphsink sidecar: one method, `apply(batch)`, and one call, `serve`.
 
-`graphsink.deltas` builds records for publishers, and `graphsink.testing` hands them to a store.
+A `Consumer` turns records into graph elements, and a `Client` talks to a sidecar.
+`graphsink.deltas` builds records for publishers, and `graphsink.testing` needs no sidecar.
 """
 
 from graphsink import deltas
 from graphsink._batch import Batch, Checkpoint, EdgeGroup, NodeGroup, Range
 from graphsink._client import AsyncClient, Client
+from graphsink._consumer import Consumer, Message, Record, Result, done, ignore, produce
 from graphsink._errors import (
     Behind,
+    Busy,
     CannotListen,
     Conflict,
     Error,
     InvalidDelta,
     NotFound,
+    Refused,
     Rejected,
     SidecarError,
+    TimedOut,
+    TooLarge,
+    Unauthenticated,
+    Unavailable,
 )
 from graphsink._graph import Graph
 from graphsink._reader import Direction, Neighborhood, Reader, walk
@@ -40,10 +48,12 @@ __all__ = [
     "AsyncClient",
     "Batch",
     "Behind",
+    "Busy",
     "CannotListen",
     "Checkpoint",
     "Client",
     "Conflict",
+    "Consumer",
     "Direction",
     "Edge",
     "EdgeGroup",
@@ -52,6 +62,7 @@ __all__ = [
     "Error",
     "Graph",
     "InvalidDelta",
+    "Message",
     "Neighborhood",
     "Node",
     "NodeGroup",
@@ -61,15 +72,25 @@ __all__ = [
     "Properties",
     "Range",
     "Reader",
+    "Record",
+    "Refused",
     "Rejected",
+    "Result",
     "Row",
     "Server",
     "SidecarError",
     "SinkStatus",
     "Status",
     "Store",
+    "TimedOut",
+    "TooLarge",
+    "Unauthenticated",
+    "Unavailable",
     "Value",
     "deltas",
+    "done",
+    "ignore",
+    "produce",
     "serve",
     "serve_async",
     "walk",

@@ -1,5 +1,6 @@
 """Addresses, spelled as the sidecar spells them."""
 
+import ipaddress
 import os
 import re
 from dataclasses import dataclass
@@ -34,6 +35,15 @@ class Address:
     def target(self) -> str:
         """As gRPC takes it, which for a path is a URI."""
         return f"unix:{quote(self.path)}" if self.path else str(self)
+
+    @property
+    def is_loopback(self) -> bool:
+        """No name but localhost is, since what a name resolves to can change."""
+        try:
+            ip = ipaddress.ip_address(self.host.strip("[]"))
+        except ValueError:
+            return self.host.lower() == "localhost"
+        return (getattr(ip, "ipv4_mapped", None) or ip).is_loopback
 
     def __str__(self) -> str:
         return f"unix:{self.path}" if self.path else f"{self.host}:{self.port}"

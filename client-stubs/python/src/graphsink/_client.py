@@ -1,96 +1,148 @@
-"""Clients of a sidecar, plain and asyncio: its status, and queries on its store."""
+"""Clients of a sidecar, plain and asyncio. They differ only in how they run a `Call`."""
 
 import contextlib
-import os
-from collections.abc import AsyncIterator, Iterator, Sequence
-from typing import Any, Self
+import functools
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Iterator
+from types import ModuleType
+from typing import Any, ClassVar, Concatenate, ParamSpec, Self, TypeVar
 
 import grpc
-from google.protobuf.message import Message
 
-from graphsink import _status_wire, _wire
-from graphsink._address import Address
-from graphsink._errors import NotFound, SidecarError
-from graphsink._reader import (
-    DEFAULT_DEPTH,
-    DEFAULT_LIMIT,
-    Direction,
-    Neighborhood,
-    check_walk,
-    names,
-)
-from graphsink._rows import EdgeKey, Row
-from graphsink.status import SinkStatus
-from graphsink.v1 import reader_pb2, sink_pb2
+from graphsink._calls import Call, Calls
+from graphsink._connection import Connection, Credentials, sidecar_address
+from graphsink._secrets import FilePath
+from graphsink.status import TailEvent
 
-_DEFAULT_TIMEOUT = 30.0
-_GRPC_OPTIONS = (
-    # gRPC would send even a call to 127.0.0.1 through $http_proxy.
-    ("grpc.enable_http_proxy", 0),
-    ("grpc.max_receive_message_length", _wire.MOST_MESSAGE_BYTES),
-    ("grpc.max_reconnect_backoff_ms", 1000),
-)
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
-class Client:
+class _Base:
+    _API: ClassVar[ModuleType]
+
+    def __init__(
+        self,
+        address: str | None = None,
+        *,
+        timeout: float = 30.0,
+        ca_file: FilePath | None = None,
+        cert_file: FilePath | None = None,
+        key_file: FilePath | None = None,
+        token_file: FilePath | None = None,
+    ) -> None:
+        target = sidecar_address(address)
+        credentials = Credentials(target, ca_file, cert_file, key_file, token_file)
+        self._connection = Connection(self._API, target, credentials)
+        self._calls = Calls(timeout)
+
+    @contextlib.contextmanager
+    def _open(self, call: Call[Any]) -> Iterator[Any]:
+        """Ends the stream if its reader leaves early."""
+        with call.errors():
+            answers = self._connection.start(call)
+        try:
+            yield answers
+        finally:
+            answers.cancel()
+
+
+def _unary(build: Callable[Concatenate[Calls, P], Call[T]]) -> Callable[Concatenate[_Base, P], T]:
+    @functools.wraps(build)
+    def method(self: _Base, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        call = build(self._calls, *args, **kwargs)
+        with call.errors():
+            return call.read(self._connection.start(call))
+
+    return method
+
+
+def _async_unary(
+    build: Callable[Concatenate[Calls, P], Call[T]],
+) -> Callable[Concatenate[_Base, P], Coroutine[Any, Any, T]]:
+    @functools.wraps(build)
+    async def method(self: _Base, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        call = build(self._calls, *args, **kwargs)
+        with call.errors():
+            return call.read(await self._connection.start(call))
+
+    return method
+
+
+def _items(call: Call[Iterable[T]], answers: Any) -> Iterator[T]:
+    with call.errors():
+        for answer in answers:
+            yield from call.read(answer)
+
+
+async def _async_items(call: Call[Iterable[T]], answers: Any) -> AsyncIterator[T]:
+    with call.errors():
+        async for answer in answers:
+            for item in call.read(answer):
+                yield item
+
+
+def _stream(
+    build: Callable[Concatenate[Calls, P], Call[Iterable[T]]],
+) -> Callable[Concatenate[_Base, P], Iterator[T]]:
+    @functools.wraps(build)
+    def method(self: _Base, /, *args: P.args, **kwargs: P.kwargs) -> Iterator[T]:
+        call = build(self._calls, *args, **kwargs)
+        with self._open(call) as answers:
+            yield from _items(call, answers)
+
+    return method
+
+
+def _async_stream(
+    build: Callable[Concatenate[Calls, P], Call[Iterable[T]]],
+) -> Callable[Concatenate[_Base, P], AsyncIterator[T]]:
+    @functools.wraps(build)
+    async def method(self: _Base, /, *args: P.args, **kwargs: P.kwargs) -> AsyncIterator[T]:
+        call = build(self._calls, *args, **kwargs)
+        with self._open(call) as answers:
+            async for item in _async_items(call, answers):
+                yield item
+
+    return method
+
+
+class Client(_Base):
     """The address is by default $GRAPHSINK_ADDRESS, or else 127.0.0.1:7626.
 
-    `timeout` is in seconds, and bounds each call but `watch` and `scan`. A call that fails raises
-    `SidecarError`. The queries are those of `Graph`.
+    `timeout` is in seconds, and bounds each call but the streams and the waits. A call that fails
+    raises `SidecarError`. The queries are those of `Graph`. The files are by default
+    $GRAPHSINK_CLIENT_CA, which turns TLS on, $GRAPHSINK_CLIENT_CERT, $GRAPHSINK_CLIENT_KEY and
+    $GRAPHSINK_TOKEN_FILE. They may rotate, and are not used on a Unix socket.
     """
 
-    def __init__(self, address: str | None = None, *, timeout: float = _DEFAULT_TIMEOUT) -> None:
-        self._channel = grpc.insecure_channel(_target(address), _GRPC_OPTIONS)
-        self._calls = _Calls(self._channel, timeout)
+    _API: ClassVar[ModuleType] = grpc
 
-    def status(self) -> SinkStatus:
-        with _errors():
-            return _status_wire.read(SinkStatus, self._calls.status())
+    status = _unary(Calls.status)
+    watch = _stream(Calls.watch)
+    wait = _unary(Calls.wait)
+    wait_for_record = _unary(Calls.wait_for_record)
+    wait_for_node = _unary(Calls.wait_for_node)
+    wait_for_edge = _unary(Calls.wait_for_edge)
+    ingest = _unary(Calls.ingest)
+    skip = _unary(Calls.skip)
+    pause = _unary(Calls.pause)
+    resume = _unary(Calls.resume)
+    get = _unary(Calls.get)
+    neighbors = _unary(Calls.neighbors)
+    scan = _stream(Calls.scan)
 
-    def watch(self, interval: float = 1.0) -> Iterator[SinkStatus]:
-        """Gives the status at once, and again every `interval` seconds until the sidecar stops."""
-        with _stream(self._calls.watch(interval)) as answers:
-            for answer in answers:
-                yield _status_wire.read(SinkStatus, answer.status)
-
-    def get(
-        self,
-        node_ids: Sequence[str] = (),
-        edges: Sequence[EdgeKey] = (),
-        *,
-        include_deleted: bool = False,
-    ) -> list[Row]:
-        with _errors():
-            return list(_wire.read_rows(self._calls.get(node_ids, edges, include_deleted)))
-
-    def neighbors(
-        self,
-        node_id: str,
-        *,
-        direction: Direction = "both",
-        types: Sequence[str] = (),
-        depth: int = DEFAULT_DEPTH,
-        limit: int = DEFAULT_LIMIT,
-        include_deleted: bool = False,
-    ) -> Neighborhood:
-        with _errors():
-            return _neighborhood(
-                self._calls.neighbors(node_id, direction, types, depth, limit, include_deleted)
-            )
-
-    def scan(
-        self,
-        *,
-        labels: Sequence[str] = (),
-        types: Sequence[str] = (),
-        include_deleted: bool = False,
-    ) -> Iterator[Row]:
-        with _stream(self._calls.scan(labels, types, include_deleted)) as pages:
-            for page in pages:
-                yield from _wire.read_rows(page)
+    @contextlib.contextmanager
+    def tail(self, *, refused_only: bool = False) -> Iterator[Iterator[TailEvent]]:
+        """A context that gives what the sidecar applies and refuses after it was entered."""
+        call = self._calls.tail(refused_only)
+        with self._open(call) as answers:
+            with call.errors():
+                next(answers, None)
+            yield _items(call, answers)
 
     def close(self) -> None:
-        self._channel.close()
+        for channel in self._connection.channels_to_close():
+            channel.close()
 
     def __enter__(self) -> Self:
         return self
@@ -99,156 +151,40 @@ class Client:
         self.close()
 
 
-class AsyncClient:
+class AsyncClient(_Base):
     """`Client` for asyncio. Create it on the loop that will use it."""
 
-    def __init__(self, address: str | None = None, *, timeout: float = _DEFAULT_TIMEOUT) -> None:
-        self._channel = grpc.aio.insecure_channel(_target(address), _GRPC_OPTIONS)
-        self._calls = _Calls(self._channel, timeout)
+    _API: ClassVar[ModuleType] = grpc.aio
 
-    async def status(self) -> SinkStatus:
-        with _errors():
-            return _status_wire.read(SinkStatus, await self._calls.status())
+    status = _async_unary(Calls.status)
+    watch = _async_stream(Calls.watch)
+    wait = _async_unary(Calls.wait)
+    wait_for_record = _async_unary(Calls.wait_for_record)
+    wait_for_node = _async_unary(Calls.wait_for_node)
+    wait_for_edge = _async_unary(Calls.wait_for_edge)
+    ingest = _async_unary(Calls.ingest)
+    skip = _async_unary(Calls.skip)
+    pause = _async_unary(Calls.pause)
+    resume = _async_unary(Calls.resume)
+    get = _async_unary(Calls.get)
+    neighbors = _async_unary(Calls.neighbors)
+    scan = _async_stream(Calls.scan)
 
-    async def watch(self, interval: float = 1.0) -> AsyncIterator[SinkStatus]:
-        with _stream(self._calls.watch(interval)) as answers:
-            async for answer in answers:
-                yield _status_wire.read(SinkStatus, answer.status)
-
-    async def get(
-        self,
-        node_ids: Sequence[str] = (),
-        edges: Sequence[EdgeKey] = (),
-        *,
-        include_deleted: bool = False,
-    ) -> list[Row]:
-        with _errors():
-            return list(_wire.read_rows(await self._calls.get(node_ids, edges, include_deleted)))
-
-    async def neighbors(
-        self,
-        node_id: str,
-        *,
-        direction: Direction = "both",
-        types: Sequence[str] = (),
-        depth: int = DEFAULT_DEPTH,
-        limit: int = DEFAULT_LIMIT,
-        include_deleted: bool = False,
-    ) -> Neighborhood:
-        with _errors():
-            return _neighborhood(
-                await self._calls.neighbors(
-                    node_id, direction, types, depth, limit, include_deleted
-                )
-            )
-
-    async def scan(
-        self,
-        *,
-        labels: Sequence[str] = (),
-        types: Sequence[str] = (),
-        include_deleted: bool = False,
-    ) -> AsyncIterator[Row]:
-        with _stream(self._calls.scan(labels, types, include_deleted)) as pages:
-            async for page in pages:
-                for row in _wire.read_rows(page):
-                    yield row
+    @contextlib.asynccontextmanager
+    async def tail(self, *, refused_only: bool = False) -> AsyncIterator[AsyncIterator[TailEvent]]:
+        """`Client.tail`, for `async with`."""
+        call = self._calls.tail(refused_only)
+        with self._open(call) as answers:
+            with call.errors():
+                await anext(aiter(answers), None)
+            yield _async_items(call, answers)
 
     async def close(self) -> None:
-        await self._channel.close(None)
+        for channel in self._connection.channels_to_close():
+            await channel.close(None)
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *_: object) -> None:
         await self.close()
-
-
-class _Calls:
-    """Makes each call on either kind of channel, and returns whatever that kind returns."""
-
-    def __init__(self, channel: grpc.Channel | grpc.aio.Channel, timeout: float) -> None:
-        self._channel = channel
-        self._timeout = timeout
-
-    def status(self) -> Any:
-        return self._unary("Sink/Status", sink_pb2.SinkStatusRequest(), sink_pb2.SinkStatusResponse)
-
-    def watch(self, interval: float) -> Any:
-        request = sink_pb2.WatchStatusRequest()
-        request.interval.FromNanoseconds(round(interval * 1e9))
-        return self._stream("Sink/WatchStatus", request, sink_pb2.WatchStatusResponse)
-
-    def get(self, node_ids: Sequence[str], edges: Sequence[EdgeKey], include_deleted: bool) -> Any:
-        request = reader_pb2.GetRequest(
-            node_ids=names(node_ids),
-            edges=[reader_pb2.EdgeKey(**key._asdict()) for key in edges],
-            include_deleted=include_deleted,
-        )
-        return self._unary("GraphReader/Get", request, reader_pb2.GetResponse)
-
-    def neighbors(
-        self,
-        node_id: str,
-        direction: Direction,
-        types: Sequence[str],
-        depth: int,
-        limit: int,
-        include_deleted: bool,
-    ) -> Any:
-        check_walk(direction, depth, limit)
-        request = reader_pb2.NeighborsRequest(
-            node_id=node_id,
-            direction=_wire.DIRECTIONS[direction],
-            types=names(types),
-            depth=depth,
-            limit=limit,
-            include_deleted=include_deleted,
-        )
-        return self._unary("GraphReader/Neighbors", request, reader_pb2.NeighborsResponse)
-
-    def scan(self, labels: Sequence[str], types: Sequence[str], include_deleted: bool) -> Any:
-        request = reader_pb2.ScanRequest(
-            labels=names(labels), types=names(types), include_deleted=include_deleted
-        )
-        return self._stream("GraphReader/Scan", request, reader_pb2.ScanResponse)
-
-    def _unary(self, method: str, request: Message, answer: type[Message]) -> Any:
-        call: Any = self._channel.unary_unary(f"/graphsink.v1.{method}", None, answer.FromString)
-        return call(request.SerializeToString(), timeout=self._timeout)
-
-    def _stream(self, method: str, request: Message, answer: type[Message]) -> Any:
-        call: Any = self._channel.unary_stream(f"/graphsink.v1.{method}", None, answer.FromString)
-        return call(request.SerializeToString())
-
-
-def _target(address: str | None) -> str:
-    return Address.parse(address or os.environ.get("GRAPHSINK_ADDRESS") or "127.0.0.1:7626").target
-
-
-def _neighborhood(answer: reader_pb2.NeighborsResponse) -> Neighborhood:
-    return Neighborhood(
-        list(map(_wire.read_node, answer.nodes)),
-        list(map(_wire.read_edge, answer.edges)),
-        answer.truncated,
-    )
-
-
-@contextlib.contextmanager
-def _errors() -> Iterator[None]:
-    try:
-        yield
-    except grpc.RpcError as error:
-        if error.code() == grpc.StatusCode.NOT_FOUND:
-            raise NotFound(error.details()) from None
-        raise SidecarError(error.code().name, error.details() or "") from None
-
-
-@contextlib.contextmanager
-def _stream(call: Any) -> Iterator[Any]:
-    """Ends the call if its reader leaves early."""
-    try:
-        with _errors():
-            yield call
-    finally:
-        call.cancel()

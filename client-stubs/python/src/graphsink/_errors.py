@@ -6,7 +6,7 @@ class Error(Exception):
 
 
 class Rejected(Error):
-    """Raise it from `apply` if the store can never hold one of the rows.
+    """Raise it from `apply` or a handler, for a row or a record that can never be taken.
 
     The sidecar finds the record, blames it, holds its partition and shows the reason.
     """
@@ -21,7 +21,10 @@ class Behind(Error):
 
 
 class NotFound(Error, LookupError):
-    """The node that `neighbors` was to start from is absent, or deleted and not asked for."""
+    """The node that `neighbors` was to start from is absent, or deleted and not asked for.
+
+    From `wait_for_record`: the sidecar does not read that partition.
+    """
 
 
 class InvalidDelta(Error, ValueError):
@@ -42,3 +45,27 @@ class SidecarError(Error):
 
     def __str__(self) -> str:
         return f"{self.code}: {self.detail}"
+
+
+class Refused(SidecarError):
+    """The request breaks a rule, or the store rejected it. Sending it again will not help."""
+
+
+class TooLarge(SidecarError):
+    """The push is over a limit. Split it."""
+
+
+class Busy(SidecarError):
+    """The queue for pushes is full. Wait, and send it again."""
+
+
+class Unavailable(SidecarError):
+    """The sidecar or its store cannot be reached, or the TLS handshake failed."""
+
+
+class TimedOut(SidecarError):
+    """The time ran out. After a wait, `detail` says what is in the way."""
+
+
+class Unauthenticated(SidecarError):
+    """The call needs a token or a client certificate, and had no valid one."""

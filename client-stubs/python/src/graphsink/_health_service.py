@@ -11,13 +11,12 @@ import grpc
 from google.protobuf.wrappers_pb2 import Int32Value, StringValue
 
 _SERVING, _NOT_SERVING, _SERVICE_UNKNOWN = 1, 2, 3
-_SERVICES = ("", "graphsink.v1.GraphStore")
 _WATCH_SECONDS = 1
 
 
-def health_handler(serving: Callable[[], bool]) -> grpc.GenericRpcHandler:
+def health_handler(name: str, serving: Callable[[], bool]) -> grpc.GenericRpcHandler:
     def health(service: StringValue) -> int:
-        if service.value not in _SERVICES:
+        if service.value not in ("", name):
             return _SERVICE_UNKNOWN
         return _SERVING if serving() else _NOT_SERVING
 

@@ -13,10 +13,11 @@ import grpc
 
 from graphsink._address import Address
 from graphsink._errors import CannotListen
+from graphsink._guard import Guard
 
 
 @contextlib.contextmanager
-def claim(address: Address) -> Iterator[None]:
+def claim(address: Address, mode: int) -> Iterator[None]:
     """Keeps other servers off a Unix socket. gRPC would take over the path of a live one."""
     if not address.path:
         yield
@@ -36,15 +37,20 @@ def claim(address: Address) -> Iterator[None]:
         except BlockingIOError:
             raise in_use from None
         held.callback(lock_path.unlink, missing_ok=True)
+        # One that a dead server of another user left behind has the mode already.
+        with contextlib.suppress(PermissionError):
+            os.fchmod(lock, mode)
         # A server that is not built on an SDK may take no lock.
         if _someone_listens_at(address.path):
             raise in_use
         yield
 
 
-def bind(server: grpc.Server, address: Address) -> Address:
+def bind(server: grpc.Server, address: Address, guard: Guard) -> Address:
     """Returns the address with the port that was chosen, if it asked for port 0."""
     try:
+        if guard.credentials:
+            return replace(address, port=server.add_secure_port(address.target, guard.credentials))
         if not address.path:
             return replace(address, port=server.add_insecure_port(address.target))
         # The socket is private from the moment that it exists.
@@ -55,7 +61,7 @@ def bind(server: grpc.Server, address: Address) -> Address:
             os.umask(mask)
     except RuntimeError:
         raise _cannot(address, "it is in use, or is not this machine's") from None
-    Path(address.path).chmod(0o600)
+    Path(address.path).chmod(guard.socket_mode)
     return address
 
 

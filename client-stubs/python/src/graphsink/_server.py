@@ -1,4 +1,4 @@
-"""Serves a store: as a whole program, or inside one."""
+"""Serves a store or a consumer: as a whole program, or inside one."""
 
 import asyncio
 import contextlib
@@ -13,12 +13,12 @@ import grpc
 from graphsink import _listen, _wire
 from graphsink._address import Address
 from graphsink._bridge import Bridge
-from graphsink._health_service import health_handler
-from graphsink._reader import Reader
-from graphsink._reader_service import ReaderService
+from graphsink._consumer import Consumer
+from graphsink._consumer_service import ConsumerService
+from graphsink._guard import Guard
 from graphsink._store import Options, Store
 from graphsink._store_service import MemoryCheckpoints, StoreService
-from graphsink.v1 import store_pb2
+from graphsink._turns import Turns
 
 _SIGNALS = (signal.SIGTERM, signal.SIGINT)
 # Threads start on demand. There are enough that open scans and watches leave one for Status.
@@ -34,30 +34,39 @@ _LIMITS = {
     "batch_rows": (0, 2**31 - 1),
     "batch_bytes": (0, 16 << 20),
 }
+_STORE_OPTIONS = ("name", "shared", "batch_rows", "batch_bytes")
 
 
 class Server:
-    """Serves a store in the background, and leaves signals alone.
+    """Serves a store or a `Consumer` in the background, and leaves signals alone.
 
-    Use `with`, `async with`, or `start` and `stop`. Plain methods of the store run on the server's
+    Use `with`, `async with`, or `start` and `stop`. Plain methods and handlers run on the server's
     threads. `async` ones run on the loop of `async with`, or else on a loop of the server's own.
 
-    The address is `unix:PATH`, `HOST:PORT` or `:PORT` (loopback), by default $GRAPHSINK_STORE.
+    The address is `unix:PATH`, `HOST:PORT` or `:PORT` (loopback), by default $GRAPHSINK_STORE or
+    $GRAPHSINK_CONSUMER. Beyond loopback, it needs a token or a client CA.
     """
 
     def __init__(
-        self, store: Store, address: str | None = None, **options: Unpack[Options]
+        self, store: Store | Consumer, address: str | None = None, **options: Unpack[Options]
     ) -> None:
-        _check(store, options)
-        address = address or os.environ.get("GRAPHSINK_STORE")
+        if isinstance(store, Consumer):
+            _check_consumer(options)
+            variable, flags = "GRAPHSINK_CONSUMER", "--consumer command --"
+        else:
+            _check_store(store, options)
+            variable, flags = "GRAPHSINK_STORE", "--"
+        _check_options(options)
+        address = address or os.environ.get(variable)
         if not address:
             raise ValueError(
-                "there is no address to serve: start this program with `graphsink run ... -- "
-                "COMMAND`, set GRAPHSINK_STORE to unix:PATH or HOST:PORT, or pass an address"
+                f"there is no address to serve: start this program with `graphsink run ... {flags} "
+                f"COMMAND`, set {variable} to unix:PATH or HOST:PORT, or pass an address"
             )
         self._store = store
         self._address = Address.parse(address)
         self._options = options
+        self._guard = Guard(self._address, options)
         self._kept = None if _saves_checkpoints(store) else MemoryCheckpoints()
         self._running: contextlib.ExitStack | None = None
 
@@ -71,7 +80,7 @@ class Server:
         self._start(None)
 
     def stop(self) -> None:
-        """Returns once every running `apply` has, and the address is free."""
+        """Returns once every running batch has ended, and the address is free."""
         running, self._running = self._running, None
         if running:
             running.close()
@@ -96,27 +105,27 @@ class Server:
             raise RuntimeError("the server is already running")
         # Stopping undoes these steps from the last to the first.
         with contextlib.ExitStack() as stack:
-            stack.enter_context(_listen.claim(self._address))
+            stack.enter_context(_listen.claim(self._address, self._guard.socket_mode))
             bridge = stack.enter_context(contextlib.closing(Bridge(loop)))
             threads = ThreadPoolExecutor(_MOST_QUERY_THREADS, "graphsink")
             # A query that is stuck on a dead database must not hold up the stop.
             stack.callback(threads.shutdown, wait=False, cancel_futures=True)
-            service = StoreService(self._store, self._options, self._kept, bridge)
-            handlers = [
-                service.handler(),
-                health_handler(lambda: service.report().health == store_pb2.HEALTH_SERVING),
-            ]
-            if isinstance(self._store, Reader):
-                handlers.append(ReaderService(self._store, bridge).handler())
-            server = grpc.server(threads, handlers, options=_GRPC_OPTIONS)
-            self._address = _listen.bind(server, self._address)
+            turns = Turns(self._options.get("max_concurrent_calls", 1))
+            handlers = self._service(bridge).handlers(turns)
+            server = grpc.server(threads, handlers, self._guard.interceptors, _GRPC_OPTIONS)
+            self._address = _listen.bind(server, self._address, self._guard)
             server.start()
-            stack.callback(_shut_down, server, service)
+            stack.callback(_shut_down, server, turns)
             self._running = stack.pop_all()
 
+    def _service(self, bridge: Bridge) -> StoreService | ConsumerService:
+        if isinstance(self._store, Consumer):
+            return ConsumerService(self._store, bridge)
+        return StoreService(self._store, self._options, self._kept, bridge)
 
-def serve(store: Store, address: str | None = None, **options: Unpack[Options]) -> None:
-    """Serves a store until SIGTERM or SIGINT, and lets a running `apply` finish.
+
+def serve(store: Store | Consumer, address: str | None = None, **options: Unpack[Options]) -> None:
+    """Serves a store or a `Consumer` until SIGTERM or SIGINT, and lets a running batch finish.
 
     Call it from the main thread. The arguments are those of `Server`.
     """
@@ -133,7 +142,9 @@ def serve(store: Store, address: str | None = None, **options: Unpack[Options]) 
             handlers.close()
 
 
-async def serve_async(store: Store, address: str | None = None, **options: Unpack[Options]) -> None:
+async def serve_async(
+    store: Store | Consumer, address: str | None = None, **options: Unpack[Options]
+) -> None:
     """`serve` on the running loop, for a store that holds something bound to it, such as a pool."""
     server = Server(store, address, **options)
     loop = asyncio.get_running_loop()
@@ -147,25 +158,42 @@ async def serve_async(store: Store, address: str | None = None, **options: Unpac
             handlers.close()
 
 
-def _shut_down(server: grpc.Server, service: StoreService) -> None:
-    # New calls are refused at once. Those that are running are cut off only after `apply` has
-    # returned, so that the sidecar hears its answer.
+def _shut_down(server: grpc.Server, turns: Turns) -> None:
+    # New calls are refused at once. Those that are running are cut off only after their batch has
+    # ended, so that the sidecar hears its answer.
     server.stop(grace=3600)
-    service.drain()
+    turns.drain()
     server.stop(grace=_GRACE_SECONDS).wait()
-    service.close()
+    turns.close()
 
 
-def _saves_checkpoints(store: Store) -> bool:
+def _saves_checkpoints(store: object) -> bool:
     return callable(getattr(store, "checkpoints", None))
 
 
-def _check(store: Store, options: Options) -> None:
+def _check_store(store: Store, options: Options) -> None:
     if isinstance(store, type) or not callable(getattr(store, "apply", None)):
-        raise TypeError(f"a store is an object with an apply(batch) method, and {store!r} is not")
+        raise TypeError(
+            f"a store is an object with an apply(batch) method, and {store!r} is not; "
+            "to serve a handler of records, give Consumer(handler)"
+        )
     for method in ("checkpoints", "status"):
         if getattr(store, method, None) is not None and not callable(getattr(store, method)):
             raise TypeError(f"a store's {method} must be a method; rename it if it is unrelated")
+    if options.get("shared") and not _saves_checkpoints(store):
+        raise ValueError(
+            "a shared store needs a checkpoints() method, and must save them in its database: "
+            "other sidecars cannot see those that are kept in this process"
+        )
+
+
+def _check_consumer(options: Options) -> None:
+    for name in _STORE_OPTIONS:
+        if name in options:
+            raise TypeError(f"{name!r} is an option of stores, not of consumers")
+
+
+def _check_options(options: Options) -> None:
     for name, value in options.items():
         if name not in Options.__annotations__:
             raise TypeError(
@@ -175,8 +203,3 @@ def _check(store: Store, options: Options) -> None:
             least, most = _LIMITS[name]
             if not (isinstance(value, int) and least <= value <= most):
                 raise ValueError(f"{name} must be from {least} to {most}, not {value!r}")
-    if options.get("shared") and not _saves_checkpoints(store):
-        raise ValueError(
-            "a shared store needs a checkpoints() method, and must save them in its database: "
-            "other sidecars cannot see those that are kept in this process"
-        )

@@ -10,9 +10,14 @@ from google.protobuf.message import Message
 T = TypeVar("T")
 
 
-def read(kind: type[T], message: Message) -> T:
-    fields = kind.__annotations__.items()
-    return kind(**{name: _field(message, name, annotation) for name, annotation in fields})
+def read(kind: type[T], message: Message, **given: object) -> T:
+    """`given` are the fields that the message does not have."""
+    fields = {
+        name: _field(message, name, annotation)
+        for name, annotation in kind.__annotations__.items()
+        if name not in given
+    }
+    return kind(**fields, **given)
 
 
 def _field(message: Message, name: str, annotation: Any) -> object:

@@ -1,11 +1,13 @@
 """What a store implements, and how it describes itself to the sidecar."""
 
+import inspect
 from abc import abstractmethod
 from collections.abc import Awaitable, Iterable
 from dataclasses import dataclass
 from typing import Protocol, TypedDict
 
 from graphsink._batch import Batch
+from graphsink._secrets import FilePath
 
 
 class Store(Protocol):
@@ -29,6 +31,18 @@ class Store(Protocol):
         """
 
 
+def stale_rows(returned: object) -> Iterable[int]:
+    """Checks what `apply` returned, once that has been awaited."""
+    # An asyncio.Future is iterable.
+    if inspect.isawaitable(returned):
+        raise TypeError("apply must await its work, not return it; add the missing `await`")
+    if returned is None:
+        return ()
+    if not isinstance(returned, Iterable):
+        raise TypeError(f"apply must return None or the stale rows' indexes, not {returned!r}")
+    return returned
+
+
 @dataclass(frozen=True, slots=True)
 class Status:
     """A store's report. While it is not serving, the sidecar waits and blames no record."""
@@ -44,12 +58,24 @@ class Status:
 class Options(TypedDict, total=False):
     """The keyword arguments of `serve` and `Server`."""
 
+    # How many batches may be in the store or the consumer at once. By default 1.
+    max_concurrent_calls: int
+    # Who may use a Unix socket. By default $GRAPHSINK_SOCKET_MODE, or else 0o600.
+    socket_mode: int
+
+    # These four are for TCP, and may rotate. By default $GRAPHSINK_SERVE_CERT and _KEY.
+    cert_file: FilePath
+    key_file: FilePath
+    # Callers need a certificate from this CA. By default $GRAPHSINK_SERVE_CLIENT_CA.
+    client_ca_file: FilePath
+    # Callers need this token. By default $GRAPHSINK_STORE_TOKEN_FILE.
+    token_file: FilePath
+
+    # The rest are for stores only.
     # Shown in the sidecar's status. By default, the name of the store's class.
     name: str
     # Whether other sidecars write to the same database. It needs `checkpoints()`.
     shared: bool
-    # How many calls of `apply` may run at once. By default 1.
-    max_concurrent_calls: int
     # The most rows in a batch. By default there is no limit.
     batch_rows: int
     # The most bytes in a batch, up to 16 MiB. By default 1 MiB.

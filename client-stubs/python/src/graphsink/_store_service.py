@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import grpc
 
@@ -10,9 +10,14 @@ from graphsink import _failures, _wire
 from graphsink._batch import Batch, Checkpoint
 from graphsink._bridge import Bridge
 from graphsink._errors import Behind, Conflict, Rejected
-from graphsink._store import Options, Status, Store
+from graphsink._health_service import health_handler
+from graphsink._reader import Reader
+from graphsink._reader_service import ReaderService
+from graphsink._store import Options, Status, Store, stale_rows
+from graphsink._turns import Turns
 from graphsink.v1 import store_pb2
 
+_SERVICE = "graphsink.v1.GraphStore"
 _CODES: dict[type[Exception], grpc.StatusCode] = {
     Rejected: grpc.StatusCode.INVALID_ARGUMENT,
     Conflict: grpc.StatusCode.ABORTED,
@@ -52,46 +57,34 @@ class StoreService:
         self._options = options
         self._kept = kept
         self._bridge = bridge
-        self._calls = options.get("max_concurrent_calls", 1)
-        self._turns = threading.Semaphore(self._calls)
-        self._threads = ThreadPoolExecutor(self._calls, "graphsink-apply")
         self._last_problem = ""
 
-    def handler(self) -> grpc.GenericRpcHandler:
+    def handlers(self, turns: Turns) -> list[grpc.GenericRpcHandler]:
         def apply(
             request: store_pb2.ApplyDeltaRequest, context: grpc.ServicerContext
         ) -> store_pb2.ApplyDeltaResponse:
             try:
-                with self._turns:
-                    return self._apply(_wire.read_batch(request))
+                return self._apply(_wire.read_batch(request))
             except BaseException as error:
                 _failures.abort(context, "apply", error, _CODES)
 
-        # With threads of their own, calls that queue behind a stuck one cannot starve Status, and
-        # those that the sidecar has given up on never start.
-        apply.experimental_thread_pool = self._threads  # type: ignore[attr-defined]
-        return grpc.method_handlers_generic_handler(
-            "graphsink.v1.GraphStore",
-            {
-                "ApplyDelta": grpc.unary_unary_rpc_method_handler(
-                    apply,
-                    store_pb2.ApplyDeltaRequest.FromString,
-                    store_pb2.ApplyDeltaResponse.SerializeToString,
-                ),
-                "Status": grpc.unary_unary_rpc_method_handler(
-                    lambda _request, _context: self.report().SerializeToString()
-                ),
-            },
-        )
-
-    def drain(self) -> None:
-        """Waits for each running `apply`."""
-        for _ in range(self._calls):
-            self._turns.acquire()
-        self._turns.release(self._calls)
-
-    def close(self) -> None:
-        self._threads.shutdown()
+        methods: dict[str, grpc.RpcMethodHandler[Any, Any]] = {
+            "ApplyDelta": grpc.unary_unary_rpc_method_handler(
+                turns.taken_by(apply),
+                store_pb2.ApplyDeltaRequest.FromString,
+                store_pb2.ApplyDeltaResponse.SerializeToString,
+            ),
+            "Status": grpc.unary_unary_rpc_method_handler(
+                lambda _request, _context: self.report().SerializeToString()
+            ),
+        }
+        handlers = [
+            grpc.method_handlers_generic_handler(_SERVICE, methods),
+            health_handler(_SERVICE, lambda: self.report().health == store_pb2.HEALTH_SERVING),
+        ]
+        if isinstance(self._store, Reader):
+            handlers.append(ReaderService(self._store, self._bridge).handler())
+        return handlers
 
     def report(self) -> store_pb2.GraphStoreStatusResponse:
         try:
@@ -110,7 +103,7 @@ class StoreService:
         report.name = options.get("name", type(self._store).__name__)
         shared = options.get("shared")
         report.sharing = store_pb2.SHARING_SHARED if shared else store_pb2.SHARING_PRIVATE
-        report.max_concurrent_calls = self._calls
+        report.max_concurrent_calls = options.get("max_concurrent_calls", 1)
         report.preferred_batch_rows = options.get("batch_rows", 0)
         report.preferred_batch_bytes = options.get("batch_bytes", 0)
         return report
@@ -118,9 +111,7 @@ class StoreService:
     def _apply(self, batch: Batch) -> store_pb2.ApplyDeltaResponse:
         if self._kept:
             self._kept.check(batch)
-        stale: Iterable[int] | None = self._bridge.result(self._store.apply(batch))
-        if stale is not None and not isinstance(stale, Iterable):
-            raise TypeError(f"apply must return None or the stale rows' indexes, not {stale!r}")
+        stale = stale_rows(self._bridge.result(self._store.apply(batch)))
         response = store_pb2.ApplyDeltaResponse(stale_rows=stale)
         if self._kept:
             self._kept.save(batch)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from graphsink._batch import Batch, Checkpoint, EdgeGroup, NodeGroup, Range
 from graphsink._reader import Direction
 from graphsink._rows import AnyEdge, AnyNode, Edge, EdgeTombstone, Node, NodeTombstone, Row
-from graphsink.v1 import reader_pb2, store_pb2
+from graphsink.v1 import consumer_pb2, reader_pb2, store_pb2
 
 MOST_MESSAGE_BYTES = 64 << 20
 
@@ -66,6 +66,10 @@ def write_checkpoint(checkpoint: Checkpoint) -> store_pb2.Checkpoint:
         source_name=checkpoint.source_name,
         mark=checkpoint.mark,
     )
+
+
+def write_headers(headers: Iterable[tuple[str, bytes]]) -> list[consumer_pb2.Header]:
+    return [consumer_pb2.Header(name=name, value=value) for name, value in headers]
 
 
 def read_node(node: reader_pb2.Node) -> AnyNode:

@@ -1,8 +1,10 @@
-"""What `Client.status` returns. The fields are explained in proto/graphsink/v1/sink.proto."""
+"""What a client's `status`, `tail` and `skip` give. proto/graphsink/v1/sink.proto explains it."""
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Literal, TypeAlias
+
+from graphsink._rows import Row
 
 
 @dataclass(frozen=True)
@@ -10,6 +12,10 @@ class Counts:
     applied: int
     stale: int
     passed_over: int
+    done: int = 0
+    skipped: int = 0
+    superseded: int = 0
+    dead_lettered: int = 0
 
 
 @dataclass(frozen=True)
@@ -34,6 +40,7 @@ class Failure:
         "source_replaced",
         "gap",
         "unreadable",
+        "consumer_failed",
     ]
     offset: int
     line: int
@@ -85,6 +92,13 @@ class StoreStatus:
 
 
 @dataclass(frozen=True)
+class ConsumerStatus:
+    address: str
+    problem: str
+    problem_since: datetime | None
+
+
+@dataclass(frozen=True)
 class SinkStatus:
     name: str
     version: int
@@ -98,6 +112,8 @@ class SinkStatus:
         "caught_up",
         "held",
         "stopping",
+        "paused",
+        "waiting_for_consumer",
     ]
     rate: float
     lag: int
@@ -108,3 +124,44 @@ class SinkStatus:
     store: StoreStatus
     warnings: list[str]
     started: datetime | None
+    ready: bool = False
+    consumer: ConsumerStatus | None = None
+
+
+@dataclass(frozen=True)
+class Skipped:
+    # What the record was held for.
+    failure: Failure
+    # The value of --skip that makes every replica and every replay pass it.
+    setting: str
+
+
+@dataclass(frozen=True)
+class RecordPosition:
+    topic: str
+    partition: int
+    offset: int
+
+
+@dataclass(frozen=True)
+class Applied:
+    record: RecordPosition
+    row: Row
+
+
+@dataclass(frozen=True)
+class Refusal:
+    record: RecordPosition
+    action: Literal["unspecified", "held", "skipped", "superseded", "dead_lettered", "returned"]
+    key: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Missed:
+    """Events that were left out, because their reader was behind."""
+
+    count: int
+
+
+TailEvent: TypeAlias = Applied | Refusal | Missed

@@ -1,19 +1,24 @@
-"""Hands the records of `graphsink.deltas` to a store, with no sidecar or broker."""
+"""Hands deltas to a store, and records to a consumer, with no sidecar or broker."""
 
 import asyncio
 import inspect
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Awaitable, Sequence
+from datetime import datetime, timedelta
 from typing import Any
 
 import orjson
 
+from graphsink import _consumer
 from graphsink._batch import Batch, Checkpoint, EdgeGroup, NodeGroup, Range
+from graphsink._consumer import Consumer, Headers, Message, Payload, Result
 from graphsink._rows import Row
-from graphsink._store import Store
+from graphsink._store import Store, stale_rows
 from graphsink.deltas import Record
 
-__all__ = ["Feed", "batch"]
+__all__ = ["ConsumerFeed", "Feed", "batch"]
+
+_SUBJECT = "ce-subject"
 
 
 def batch(*records: Record, ranges: Sequence[Range] = ()) -> Batch:
@@ -73,11 +78,110 @@ class Feed:
         end = Checkpoint("test", 1, "test", 0, self.position + len(records), "test")
         return batch(*records, ranges=[Range(self.position, end)])
 
-    def _taken(self, sent: Batch, stale: Iterable[int] | None) -> list[Row]:
+    def _taken(self, sent: Batch, stale: object) -> list[Row]:
         rows = list(sent)
-        stale_rows = [rows[index] for index in stale or ()]
+        unchanged = [rows[index] for index in stale_rows(stale)]
         self.position = sent.checkpoints[0].position
-        return stale_rows
+        return unchanged
+
+
+class ConsumerFeed:
+    """One partition of a topic, whose offset moves only when a record has been handled.
+
+    What the consumer produces is kept in `deltas` and `messages`, the messages with the key and
+    `ce-subject` that the sidecar would add. Given a store, it applies the deltas to that too.
+    """
+
+    def __init__(
+        self,
+        consumer: Consumer,
+        store: Store | None = None,
+        *,
+        topic: str = "test",
+        partition: int = 0,
+    ) -> None:
+        self.consumer = consumer
+        self.topic = topic
+        self.partition = partition
+        self.offset = 0
+        self.deltas: list[Record] = []
+        self.messages: list[Message] = []
+        self._feed = None if store is None else Feed(store)
+
+    def send(
+        self,
+        value: Payload | None,
+        *,
+        key: bytes | str | None = None,
+        headers: Headers = (),
+        timestamp: datetime | None = None,
+    ) -> Result:
+        """Handles one record, or a deletion if `value` is None. Raises the handler's error."""
+        record = self._record(Message(value, key=key, headers=headers), timestamp)
+        returned = self.consumer(record)
+        if inspect.isawaitable(returned):
+            return asyncio.run(self._finish_async(record, returned))
+        result = self._checked(returned)
+        if self._feed:
+            self._feed.send(*result.deltas)
+        return self._keep(record, result)
+
+    async def send_async(
+        self,
+        value: Payload | None,
+        *,
+        key: bytes | str | None = None,
+        headers: Headers = (),
+        timestamp: datetime | None = None,
+    ) -> Result:
+        """`send` on the running loop."""
+        record = self._record(Message(value, key=key, headers=headers), timestamp)
+        return await self._finish_async(record, self.consumer(record))
+
+    async def _finish_async(
+        self, record: _consumer.Record, returned: Result | Awaitable[Result]
+    ) -> Result:
+        result = self._checked(await returned if inspect.isawaitable(returned) else returned)
+        if self._feed:
+            await self._feed.send_async(*result.deltas)
+        return self._keep(record, result)
+
+    def _record(self, message: Message, timestamp: datetime | None) -> _consumer.Record:
+        since_epoch = timestamp.astimezone() - _consumer.EPOCH if timestamp else timedelta()
+        try:
+            subject = dict(message.headers).get(_SUBJECT, message.key or b"").decode()
+        except UnicodeDecodeError:
+            subject = ""
+        return _consumer.Record(
+            topic=self.topic,
+            partition=self.partition,
+            offset=self.offset,
+            timestamp_ms=since_epoch // timedelta(milliseconds=1),
+            key=message.key,
+            value=message.value or b"",
+            subject=subject,
+            headers=message.headers,
+        )
+
+    def _checked(self, returned: object) -> Result:
+        result = _consumer.checked(returned)
+        if result.messages and self._feed:
+            raise TypeError("a Message needs a store that is a topic; give this feed no store")
+        return result
+
+    def _keep(self, record: _consumer.Record, result: Result) -> Result:
+        self.deltas += result.deltas
+        self.messages += [_as_published(message, record) for message in result.messages]
+        self.offset += 1
+        return result
+
+
+def _as_published(message: Message, source: _consumer.Record) -> Message:
+    key = (source.subject or source.key) if message.key is None else message.key
+    published = Message(message.value, key=key, headers=message.headers)
+    if source.subject and _SUBJECT not in dict(message.headers):
+        published.headers.append((_SUBJECT, source.subject.encode()))
+    return published
 
 
 def _columns(deltas: list[dict[str, Any]], *fields: str) -> list[list[Any]]:

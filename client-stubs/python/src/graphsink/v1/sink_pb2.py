@@ -14,10 +14,12 @@ _sym_db = _symbol_database.Default()
 
 from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
+from graphsink.v1 import consumer_pb2 as graphsink_dot_v1_dot_consumer__pb2
+from graphsink.v1 import reader_pb2 as graphsink_dot_v1_dot_reader__pb2
 from graphsink.v1 import store_pb2 as graphsink_dot_v1_dot_store__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17graphsink/v1/sink.proto\x12\x0cgraphsink.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18graphsink/v1/store.proto\"\x13\n\x11SinkStatusRequest\"A\n\x12WatchStatusRequest\x12+\n\x08interval\x18\x01 \x01(\x0b\x32\x19.google.protobuf.Duration\"G\n\x13WatchStatusResponse\x12\x30\n\x06status\x18\x01 \x01(\x0b\x32 .graphsink.v1.SinkStatusResponse\"\x89\x03\n\x12SinkStatusResponse\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\x05\x12\r\n\x05group\x18\x03 \x01(\t\x12&\n\x05state\x18\x04 \x01(\x0e\x32\x17.graphsink.v1.SinkState\x12\x0c\n\x04rate\x18\x05 \x01(\x01\x12\x0b\n\x03lag\x18\x06 \x01(\x03\x12\x13\n\x0blag_seconds\x18\x07 \x01(\x01\x12$\n\x06\x63ounts\x18\x08 \x01(\x0b\x32\x14.graphsink.v1.Counts\x12+\n\x07sources\x18\t \x03(\x0b\x32\x1a.graphsink.v1.SourceStatus\x12\x31\n\npartitions\x18\n \x03(\x0b\x32\x1d.graphsink.v1.PartitionStatus\x12(\n\x05store\x18\x0b \x01(\x0b\x32\x19.graphsink.v1.StoreStatus\x12\x10\n\x08warnings\x18\x0c \x03(\t\x12+\n\x07started\x18\r \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"=\n\x06\x43ounts\x12\x0f\n\x07\x61pplied\x18\x01 \x01(\x03\x12\r\n\x05stale\x18\x02 \x01(\x03\x12\x13\n\x0bpassed_over\x18\x03 \x01(\x03\"l\n\x0cSourceStatus\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\x12\x0f\n\x07problem\x18\x03 \x01(\t\x12\x31\n\rproblem_since\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\xfc\x01\n\x0fPartitionStatus\x12\r\n\x05topic\x18\x01 \x01(\t\x12\x11\n\tpartition\x18\x02 \x01(\x05\x12+\n\x05state\x18\x03 \x01(\x0e\x32\x1c.graphsink.v1.PartitionState\x12\x10\n\x08position\x18\x04 \x01(\x03\x12\x0b\n\x03\x65nd\x18\x05 \x01(\x03\x12\x0b\n\x03lag\x18\x06 \x01(\x03\x12\x13\n\x0blag_seconds\x18\x07 \x01(\x01\x12$\n\x06\x63ounts\x18\x08 \x01(\x0b\x32\x14.graphsink.v1.Counts\x12&\n\x07\x66\x61ilure\x18\t \x01(\x0b\x32\x15.graphsink.v1.Failure\x12\x0b\n\x03gap\x18\n \x01(\x03\"\xbc\x01\n\x07\x46\x61ilure\x12)\n\x05\x63\x61use\x18\x01 \x01(\x0e\x32\x1a.graphsink.v1.FailureCause\x12\x0e\n\x06offset\x18\x02 \x01(\x03\x12\x0c\n\x04line\x18\x03 \x01(\x03\x12\x0b\n\x03key\x18\x04 \x01(\t\x12\x0e\n\x06reason\x18\x05 \x01(\t\x12\x0e\n\x06\x62lamed\x18\x06 \x01(\x08\x12)\n\x05since\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x10\n\x08\x61ttempts\x18\x08 \x01(\x05\"\xcb\x01\n\x0bStoreStatus\x12\x0f\n\x07\x61\x64\x64ress\x18\x01 \x01(\t\x12\x0f\n\x07problem\x18\x02 \x01(\t\x12\x31\n\rproblem_since\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x36\n\x06report\x18\x04 \x01(\x0b\x32&.graphsink.v1.GraphStoreStatusResponse\x12\r\n\x05\x63\x61lls\x18\x05 \x01(\x03\x12\x0f\n\x07retries\x18\x06 \x01(\x03\x12\x0f\n\x07rewinds\x18\x07 \x01(\x03*\xe9\x01\n\tSinkState\x12\x1a\n\x16SINK_STATE_UNSPECIFIED\x10\x00\x12\x17\n\x13SINK_STATE_STARTING\x10\x01\x12!\n\x1dSINK_STATE_WAITING_FOR_SOURCE\x10\x02\x12 \n\x1cSINK_STATE_WAITING_FOR_STORE\x10\x03\x12\x1a\n\x16SINK_STATE_CATCHING_UP\x10\x04\x12\x18\n\x14SINK_STATE_CAUGHT_UP\x10\x05\x12\x13\n\x0fSINK_STATE_HELD\x10\x06\x12\x17\n\x13SINK_STATE_STOPPING\x10\x07*\xc8\x01\n\x0ePartitionState\x12\x1f\n\x1bPARTITION_STATE_UNSPECIFIED\x10\x00\x12\x1c\n\x18PARTITION_STATE_STARTING\x10\x01\x12\x1f\n\x1bPARTITION_STATE_CATCHING_UP\x10\x02\x12\x1d\n\x19PARTITION_STATE_CAUGHT_UP\x10\x03\x12\x18\n\x14PARTITION_STATE_HELD\x10\x04\x12\x1d\n\x19PARTITION_STATE_ELSEWHERE\x10\x05*\xaf\x02\n\x0c\x46\x61ilureCause\x12\x1d\n\x19\x46\x41ILURE_CAUSE_UNSPECIFIED\x10\x00\x12\x1d\n\x19\x46\x41ILURE_CAUSE_BROKEN_RULE\x10\x01\x12 \n\x1c\x46\x41ILURE_CAUSE_STORE_REJECTED\x10\x02\x12\x1e\n\x1a\x46\x41ILURE_CAUSE_STORE_FAILED\x10\x03\x12\x1f\n\x1b\x46\x41ILURE_CAUSE_STORE_CRASHED\x10\x04\x12&\n\"FAILURE_CAUSE_CHECKPOINTS_NOT_KEPT\x10\x05\x12!\n\x1d\x46\x41ILURE_CAUSE_SOURCE_REPLACED\x10\x06\x12\x15\n\x11\x46\x41ILURE_CAUSE_GAP\x10\x07\x12\x1c\n\x18\x46\x41ILURE_CAUSE_UNREADABLE\x10\x08\x32\xa9\x01\n\x04Sink\x12K\n\x06Status\x12\x1f.graphsink.v1.SinkStatusRequest\x1a .graphsink.v1.SinkStatusResponse\x12T\n\x0bWatchStatus\x12 .graphsink.v1.WatchStatusRequest\x1a!.graphsink.v1.WatchStatusResponse0\x01\x42\x02P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17graphsink/v1/sink.proto\x12\x0cgraphsink.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1bgraphsink/v1/consumer.proto\x1a\x19graphsink/v1/reader.proto\x1a\x18graphsink/v1/store.proto\"\xa2\x01\n\x0bWaitRequest\x12.\n\x06record\x18\x01 \x01(\x0b\x32\x1c.graphsink.v1.RecordPositionH\x00\x12/\n\x07\x65lement\x18\x02 \x01(\x0b\x32\x1c.graphsink.v1.ElementVersionH\x00\x12*\n\x07timeout\x18\x03 \x01(\x0b\x32\x19.google.protobuf.DurationB\x06\n\x04goal\"\x0e\n\x0cWaitResponse\"B\n\x0eRecordPosition\x12\r\n\x05topic\x18\x01 \x01(\t\x12\x11\n\tpartition\x18\x02 \x01(\x05\x12\x0e\n\x06offset\x18\x03 \x01(\x03\"f\n\x0e\x45lementVersion\x12\x11\n\x07node_id\x18\x01 \x01(\tH\x00\x12%\n\x04\x65\x64ge\x18\x02 \x01(\x0b\x32\x15.graphsink.v1.EdgeKeyH\x00\x12\x0f\n\x07version\x18\x03 \x01(\x03\x42\t\n\x07\x65lement\"#\n\x0bTailRequest\x12\x14\n\x0crefused_only\x18\x01 \x01(\x08\"G\n\x0cTailResponse\x12\'\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x17.graphsink.v1.TailEvent\x12\x0e\n\x06missed\x18\x02 \x01(\x03\"\xb3\x01\n\tTailEvent\x12,\n\x06record\x18\x01 \x01(\x0b\x32\x1c.graphsink.v1.RecordPosition\x12\"\n\x04node\x18\x02 \x01(\x0b\x32\x12.graphsink.v1.NodeH\x00\x12\"\n\x04\x65\x64ge\x18\x03 \x01(\x0b\x32\x12.graphsink.v1.EdgeH\x00\x12(\n\x07refusal\x18\x04 \x01(\x0b\x32\x15.graphsink.v1.RefusalH\x00\x42\x06\n\x04what\"S\n\x07Refusal\x12+\n\x06\x61\x63tion\x18\x01 \x01(\x0e\x32\x1b.graphsink.v1.RefusalAction\x12\x0b\n\x03key\x18\x02 \x01(\t\x12\x0e\n\x06reason\x18\x03 \x01(\t\"<\n\rIngestRequest\x12+\n\x07records\x18\x01 \x03(\x0b\x32\x1a.graphsink.v1.PushedRecord\"m\n\x0cPushedRecord\x12\r\n\x05value\x18\x01 \x01(\x0c\x12\x10\n\x03key\x18\x02 \x01(\x0cH\x00\x88\x01\x01\x12\r\n\x05topic\x18\x03 \x01(\t\x12%\n\x07headers\x18\x04 \x03(\x0b\x32\x14.graphsink.v1.HeaderB\x06\n\x04_key\" \n\x0eIngestResponse\x12\x0e\n\x06\x64\x65ltas\x18\x01 \x01(\x03\";\n\x0bSkipRequest\x12,\n\x06record\x18\x01 \x01(\x0b\x32\x1c.graphsink.v1.RecordPosition\"G\n\x0cSkipResponse\x12&\n\x07\x66\x61ilure\x18\x01 \x01(\x0b\x32\x15.graphsink.v1.Failure\x12\x0f\n\x07setting\x18\x02 \x01(\t\"\x0e\n\x0cPauseRequest\"\x0f\n\rPauseResponse\"\x0f\n\rResumeRequest\"\x10\n\x0eResumeResponse\"\x13\n\x11SinkStatusRequest\"A\n\x12WatchStatusRequest\x12+\n\x08interval\x18\x01 \x01(\x0b\x32\x19.google.protobuf.Duration\"G\n\x13WatchStatusResponse\x12\x30\n\x06status\x18\x01 \x01(\x0b\x32 .graphsink.v1.SinkStatusResponse\"\xc8\x03\n\x12SinkStatusResponse\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\x05\x12\r\n\x05group\x18\x03 \x01(\t\x12&\n\x05state\x18\x04 \x01(\x0e\x32\x17.graphsink.v1.SinkState\x12\x0c\n\x04rate\x18\x05 \x01(\x01\x12\x0b\n\x03lag\x18\x06 \x01(\x03\x12\x13\n\x0blag_seconds\x18\x07 \x01(\x01\x12$\n\x06\x63ounts\x18\x08 \x01(\x0b\x32\x14.graphsink.v1.Counts\x12+\n\x07sources\x18\t \x03(\x0b\x32\x1a.graphsink.v1.SourceStatus\x12\x31\n\npartitions\x18\n \x03(\x0b\x32\x1d.graphsink.v1.PartitionStatus\x12(\n\x05store\x18\x0b \x01(\x0b\x32\x19.graphsink.v1.StoreStatus\x12\x10\n\x08warnings\x18\x0c \x03(\t\x12+\n\x07started\x18\r \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05ready\x18\x0e \x01(\x08\x12.\n\x08\x63onsumer\x18\x0f \x01(\x0b\x32\x1c.graphsink.v1.ConsumerStatus\"\x87\x01\n\x06\x43ounts\x12\x0f\n\x07\x61pplied\x18\x01 \x01(\x03\x12\r\n\x05stale\x18\x02 \x01(\x03\x12\x13\n\x0bpassed_over\x18\x03 \x01(\x03\x12\x0c\n\x04\x64one\x18\x04 \x01(\x03\x12\x0f\n\x07skipped\x18\x05 \x01(\x03\x12\x12\n\nsuperseded\x18\x06 \x01(\x03\x12\x15\n\rdead_lettered\x18\x07 \x01(\x03\"e\n\x0e\x43onsumerStatus\x12\x0f\n\x07\x61\x64\x64ress\x18\x01 \x01(\t\x12\x0f\n\x07problem\x18\x02 \x01(\t\x12\x31\n\rproblem_since\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"l\n\x0cSourceStatus\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\x12\x0f\n\x07problem\x18\x03 \x01(\t\x12\x31\n\rproblem_since\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\xfc\x01\n\x0fPartitionStatus\x12\r\n\x05topic\x18\x01 \x01(\t\x12\x11\n\tpartition\x18\x02 \x01(\x05\x12+\n\x05state\x18\x03 \x01(\x0e\x32\x1c.graphsink.v1.PartitionState\x12\x10\n\x08position\x18\x04 \x01(\x03\x12\x0b\n\x03\x65nd\x18\x05 \x01(\x03\x12\x0b\n\x03lag\x18\x06 \x01(\x03\x12\x13\n\x0blag_seconds\x18\x07 \x01(\x01\x12$\n\x06\x63ounts\x18\x08 \x01(\x0b\x32\x14.graphsink.v1.Counts\x12&\n\x07\x66\x61ilure\x18\t \x01(\x0b\x32\x15.graphsink.v1.Failure\x12\x0b\n\x03gap\x18\n \x01(\x03\"\xbc\x01\n\x07\x46\x61ilure\x12)\n\x05\x63\x61use\x18\x01 \x01(\x0e\x32\x1a.graphsink.v1.FailureCause\x12\x0e\n\x06offset\x18\x02 \x01(\x03\x12\x0c\n\x04line\x18\x03 \x01(\x03\x12\x0b\n\x03key\x18\x04 \x01(\t\x12\x0e\n\x06reason\x18\x05 \x01(\t\x12\x0e\n\x06\x62lamed\x18\x06 \x01(\x08\x12)\n\x05since\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x10\n\x08\x61ttempts\x18\x08 \x01(\x05\"\xcb\x01\n\x0bStoreStatus\x12\x0f\n\x07\x61\x64\x64ress\x18\x01 \x01(\t\x12\x0f\n\x07problem\x18\x02 \x01(\t\x12\x31\n\rproblem_since\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x36\n\x06report\x18\x04 \x01(\x0b\x32&.graphsink.v1.GraphStoreStatusResponse\x12\r\n\x05\x63\x61lls\x18\x05 \x01(\x03\x12\x0f\n\x07retries\x18\x06 \x01(\x03\x12\x0f\n\x07rewinds\x18\x07 \x01(\x03*\xc2\x01\n\rRefusalAction\x12\x1e\n\x1aREFUSAL_ACTION_UNSPECIFIED\x10\x00\x12\x17\n\x13REFUSAL_ACTION_HELD\x10\x01\x12\x1a\n\x16REFUSAL_ACTION_SKIPPED\x10\x02\x12\x1d\n\x19REFUSAL_ACTION_SUPERSEDED\x10\x03\x12 \n\x1cREFUSAL_ACTION_DEAD_LETTERED\x10\x04\x12\x1b\n\x17REFUSAL_ACTION_RETURNED\x10\x05*\xa5\x02\n\tSinkState\x12\x1a\n\x16SINK_STATE_UNSPECIFIED\x10\x00\x12\x17\n\x13SINK_STATE_STARTING\x10\x01\x12!\n\x1dSINK_STATE_WAITING_FOR_SOURCE\x10\x02\x12 \n\x1cSINK_STATE_WAITING_FOR_STORE\x10\x03\x12\x1a\n\x16SINK_STATE_CATCHING_UP\x10\x04\x12\x18\n\x14SINK_STATE_CAUGHT_UP\x10\x05\x12\x13\n\x0fSINK_STATE_HELD\x10\x06\x12\x17\n\x13SINK_STATE_STOPPING\x10\x07\x12\x15\n\x11SINK_STATE_PAUSED\x10\x08\x12#\n\x1fSINK_STATE_WAITING_FOR_CONSUMER\x10\t*\xc8\x01\n\x0ePartitionState\x12\x1f\n\x1bPARTITION_STATE_UNSPECIFIED\x10\x00\x12\x1c\n\x18PARTITION_STATE_STARTING\x10\x01\x12\x1f\n\x1bPARTITION_STATE_CATCHING_UP\x10\x02\x12\x1d\n\x19PARTITION_STATE_CAUGHT_UP\x10\x03\x12\x18\n\x14PARTITION_STATE_HELD\x10\x04\x12\x1d\n\x19PARTITION_STATE_ELSEWHERE\x10\x05*\xd2\x02\n\x0c\x46\x61ilureCause\x12\x1d\n\x19\x46\x41ILURE_CAUSE_UNSPECIFIED\x10\x00\x12\x1d\n\x19\x46\x41ILURE_CAUSE_BROKEN_RULE\x10\x01\x12 \n\x1c\x46\x41ILURE_CAUSE_STORE_REJECTED\x10\x02\x12\x1e\n\x1a\x46\x41ILURE_CAUSE_STORE_FAILED\x10\x03\x12\x1f\n\x1b\x46\x41ILURE_CAUSE_STORE_CRASHED\x10\x04\x12&\n\"FAILURE_CAUSE_CHECKPOINTS_NOT_KEPT\x10\x05\x12!\n\x1d\x46\x41ILURE_CAUSE_SOURCE_REPLACED\x10\x06\x12\x15\n\x11\x46\x41ILURE_CAUSE_GAP\x10\x07\x12\x1c\n\x18\x46\x41ILURE_CAUSE_UNREADABLE\x10\x08\x12!\n\x1d\x46\x41ILURE_CAUSE_CONSUMER_FAILED\x10\t2\xb4\x04\n\x04Sink\x12K\n\x06Status\x12\x1f.graphsink.v1.SinkStatusRequest\x1a .graphsink.v1.SinkStatusResponse\x12T\n\x0bWatchStatus\x12 .graphsink.v1.WatchStatusRequest\x1a!.graphsink.v1.WatchStatusResponse0\x01\x12=\n\x04Wait\x12\x19.graphsink.v1.WaitRequest\x1a\x1a.graphsink.v1.WaitResponse\x12?\n\x04Tail\x12\x19.graphsink.v1.TailRequest\x1a\x1a.graphsink.v1.TailResponse0\x01\x12\x43\n\x06Ingest\x12\x1b.graphsink.v1.IngestRequest\x1a\x1c.graphsink.v1.IngestResponse\x12=\n\x04Skip\x12\x19.graphsink.v1.SkipRequest\x1a\x1a.graphsink.v1.SkipResponse\x12@\n\x05Pause\x12\x1a.graphsink.v1.PauseRequest\x1a\x1b.graphsink.v1.PauseResponse\x12\x43\n\x06Resume\x12\x1b.graphsink.v1.ResumeRequest\x1a\x1c.graphsink.v1.ResumeResponseB\x02P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -25,30 +27,68 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'graphsink.v1.sink_pb2', _gl
 if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['DESCRIPTOR']._options = None
   _globals['DESCRIPTOR']._serialized_options = b'P\001'
-  _globals['_SINKSTATE']._serialized_start=1515
-  _globals['_SINKSTATE']._serialized_end=1748
-  _globals['_PARTITIONSTATE']._serialized_start=1751
-  _globals['_PARTITIONSTATE']._serialized_end=1951
-  _globals['_FAILURECAUSE']._serialized_start=1954
-  _globals['_FAILURECAUSE']._serialized_end=2257
-  _globals['_SINKSTATUSREQUEST']._serialized_start=132
-  _globals['_SINKSTATUSREQUEST']._serialized_end=151
-  _globals['_WATCHSTATUSREQUEST']._serialized_start=153
-  _globals['_WATCHSTATUSREQUEST']._serialized_end=218
-  _globals['_WATCHSTATUSRESPONSE']._serialized_start=220
-  _globals['_WATCHSTATUSRESPONSE']._serialized_end=291
-  _globals['_SINKSTATUSRESPONSE']._serialized_start=294
-  _globals['_SINKSTATUSRESPONSE']._serialized_end=687
-  _globals['_COUNTS']._serialized_start=689
-  _globals['_COUNTS']._serialized_end=750
-  _globals['_SOURCESTATUS']._serialized_start=752
-  _globals['_SOURCESTATUS']._serialized_end=860
-  _globals['_PARTITIONSTATUS']._serialized_start=863
-  _globals['_PARTITIONSTATUS']._serialized_end=1115
-  _globals['_FAILURE']._serialized_start=1118
-  _globals['_FAILURE']._serialized_end=1306
-  _globals['_STORESTATUS']._serialized_start=1309
-  _globals['_STORESTATUS']._serialized_end=1512
-  _globals['_SINK']._serialized_start=2260
-  _globals['_SINK']._serialized_end=2429
+  _globals['_REFUSALACTION']._serialized_start=2951
+  _globals['_REFUSALACTION']._serialized_end=3145
+  _globals['_SINKSTATE']._serialized_start=3148
+  _globals['_SINKSTATE']._serialized_end=3441
+  _globals['_PARTITIONSTATE']._serialized_start=3444
+  _globals['_PARTITIONSTATE']._serialized_end=3644
+  _globals['_FAILURECAUSE']._serialized_start=3647
+  _globals['_FAILURECAUSE']._serialized_end=3985
+  _globals['_WAITREQUEST']._serialized_start=189
+  _globals['_WAITREQUEST']._serialized_end=351
+  _globals['_WAITRESPONSE']._serialized_start=353
+  _globals['_WAITRESPONSE']._serialized_end=367
+  _globals['_RECORDPOSITION']._serialized_start=369
+  _globals['_RECORDPOSITION']._serialized_end=435
+  _globals['_ELEMENTVERSION']._serialized_start=437
+  _globals['_ELEMENTVERSION']._serialized_end=539
+  _globals['_TAILREQUEST']._serialized_start=541
+  _globals['_TAILREQUEST']._serialized_end=576
+  _globals['_TAILRESPONSE']._serialized_start=578
+  _globals['_TAILRESPONSE']._serialized_end=649
+  _globals['_TAILEVENT']._serialized_start=652
+  _globals['_TAILEVENT']._serialized_end=831
+  _globals['_REFUSAL']._serialized_start=833
+  _globals['_REFUSAL']._serialized_end=916
+  _globals['_INGESTREQUEST']._serialized_start=918
+  _globals['_INGESTREQUEST']._serialized_end=978
+  _globals['_PUSHEDRECORD']._serialized_start=980
+  _globals['_PUSHEDRECORD']._serialized_end=1089
+  _globals['_INGESTRESPONSE']._serialized_start=1091
+  _globals['_INGESTRESPONSE']._serialized_end=1123
+  _globals['_SKIPREQUEST']._serialized_start=1125
+  _globals['_SKIPREQUEST']._serialized_end=1184
+  _globals['_SKIPRESPONSE']._serialized_start=1186
+  _globals['_SKIPRESPONSE']._serialized_end=1257
+  _globals['_PAUSEREQUEST']._serialized_start=1259
+  _globals['_PAUSEREQUEST']._serialized_end=1273
+  _globals['_PAUSERESPONSE']._serialized_start=1275
+  _globals['_PAUSERESPONSE']._serialized_end=1290
+  _globals['_RESUMEREQUEST']._serialized_start=1292
+  _globals['_RESUMEREQUEST']._serialized_end=1307
+  _globals['_RESUMERESPONSE']._serialized_start=1309
+  _globals['_RESUMERESPONSE']._serialized_end=1325
+  _globals['_SINKSTATUSREQUEST']._serialized_start=1327
+  _globals['_SINKSTATUSREQUEST']._serialized_end=1346
+  _globals['_WATCHSTATUSREQUEST']._serialized_start=1348
+  _globals['_WATCHSTATUSREQUEST']._serialized_end=1413
+  _globals['_WATCHSTATUSRESPONSE']._serialized_start=1415
+  _globals['_WATCHSTATUSRESPONSE']._serialized_end=1486
+  _globals['_SINKSTATUSRESPONSE']._serialized_start=1489
+  _globals['_SINKSTATUSRESPONSE']._serialized_end=1945
+  _globals['_COUNTS']._serialized_start=1948
+  _globals['_COUNTS']._serialized_end=2083
+  _globals['_CONSUMERSTATUS']._serialized_start=2085
+  _globals['_CONSUMERSTATUS']._serialized_end=2186
+  _globals['_SOURCESTATUS']._serialized_start=2188
+  _globals['_SOURCESTATUS']._serialized_end=2296
+  _globals['_PARTITIONSTATUS']._serialized_start=2299
+  _globals['_PARTITIONSTATUS']._serialized_end=2551
+  _globals['_FAILURE']._serialized_start=2554
+  _globals['_FAILURE']._serialized_end=2742
+  _globals['_STORESTATUS']._serialized_start=2745
+  _globals['_STORESTATUS']._serialized_end=2948
+  _globals['_SINK']._serialized_start=3988
+  _globals['_SINK']._serialized_end=4552
 # @@protoc_insertion_point(module_scope)
