@@ -5,6 +5,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import org.neo4j.driver.AuthTokens;
 import org.neo4j.driver.Config;
@@ -41,6 +42,7 @@ final class CypherWriter {
   private static final SessionConfig SESSION = SessionConfig.forDatabase("neo4j");
 
   private final Driver driver;
+  private final Map<String, Long> uses = new ConcurrentHashMap<>();
   private final Map<List<String>, String> nodeStatements = new HashMap<>();
   private final Map<String, String> edgeStatements = new HashMap<>();
 
@@ -95,9 +97,19 @@ final class CypherWriter {
       statements.computeIfAbsent(statement, _ -> new ArrayList<>()).add(row);
     });
     try (var session = driver.session(SESSION)) {
-      session.executeWriteWithoutResult(
-          tx -> statements.forEach((text, rows) -> tx.run(text, Map.of("rows", rows))));
+      session.executeWriteWithoutResult(tx
+          -> statements.forEach((text, rows) -> tx.run(withFreshPlan(text), Map.of("rows", rows))));
     }
+  }
+
+  /**
+   * On an empty graph Neo4j plans to scan every edge for each row, and keeps that plan for ten
+   * seconds or more. So a statement is planned again each time that its uses grow fourfold.
+   */
+  private String withFreshPlan(String statement) {
+    long use = uses.merge(statement, 1L, Long::sum);
+    boolean due = Long.bitCount(use) == 1 && Long.numberOfTrailingZeros(use) % 2 == 1;
+    return due ? "CYPHER replan=force " + statement : statement;
   }
 
   private static Map<String, Object> stored(String id, State state) {
