@@ -8,7 +8,7 @@ function(graphsink_folder name)
 endfunction()
 
 graphsink_folder(delta simdjson::simdjson absl::flat_hash_map absl::flat_hash_set absl::hash
-                 absl::statusor absl::strings)
+                 absl::statusor absl::str_format absl::strings)
 graphsink_folder(core graphsink_delta absl::check)
 graphsink_folder(pipeline graphsink_core Threads::Threads absl::time)
 graphsink_folder(kafka graphsink_core PkgConfig::rdkafka absl::log)
@@ -26,8 +26,9 @@ graphsink_folder(sources graphsink_pipeline graphsink_kafka PkgConfig::xxhash ab
 graphsink_folder(stores graphsink_pipeline graphsink_kafka graphsink_rpc absl::node_hash_set)
 graphsink_folder(service graphsink_sources graphsink_rpc httplib::httplib prometheus-cpp::core)
 graphsink_folder(tools graphsink_decoders graphsink_sources graphsink_rpc)
+graphsink_folder(verify graphsink_pipeline graphsink_kafka)
 graphsink_folder(conformance graphsink_stores)
-graphsink_folder(cli graphsink_service graphsink_conformance graphsink_tools CLI11::CLI11
+graphsink_folder(cli graphsink_service graphsink_conformance graphsink_tools graphsink_verify CLI11::CLI11
                  absl::log_initialize absl::log_sink_registry)
 target_compile_definitions(graphsink_cli PUBLIC CLI11_COMPILE)
 

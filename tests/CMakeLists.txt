@@ -7,7 +7,7 @@ foreach(suite unit simulation)
   file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cc)
   add_executable(${suite}-tests ${sources})
   target_include_directories(${suite}-tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-  target_link_libraries(${suite}-tests PRIVATE graphsink_stores graphsink_tools GTest::gmock_main)
+  target_link_libraries(${suite}-tests PRIVATE graphsink_stores graphsink_tools graphsink_verify GTest::gmock_main)
   gtest_discover_tests(${suite}-tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120)
 endforeach()
 # These take far longer to optimise than to run.

@@ -33,6 +33,7 @@ Action ExportCommand(CLI::App& app);
 Action ValidateCommand(CLI::App& app);
 Action PublishCommand(CLI::App& app);
 Action TopicDeclareCommand(CLI::App& app);
+Action VerifyCommand(CLI::App& app);
 Action ConformanceCommand(CLI::App& app);
 
 }  // namespace graphsink::cli

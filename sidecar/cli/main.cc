@@ -41,6 +41,7 @@ constexpr auto kCommands = std::to_array<Command>({
     {"validate", "Report every bad line of a file of deltas", ValidateCommand},
     {"publish", "Write a file of deltas to a topic", PublishCommand},
     {"topic declare", "Create a topic compacted, or make it compacted", TopicDeclareCommand},
+    {"verify", "Prove that a store equals its topic, or audit the topic", VerifyCommand, true},
     {"conformance", "Test a store against the protocol", ConformanceCommand, true},
 });
 

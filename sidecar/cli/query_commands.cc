@@ -9,6 +9,7 @@
 #include "cli/flags.h"
 #include "delta/printable.h"
 #include "stores/remote_reader.h"
+#include "tools/dot.h"
 #include "tools/export.h"
 #include "tools/show_status.h"
 
@@ -74,6 +75,13 @@ absl::StatusOr<Elements> Find(GraphReader& reader, const Lookup& lookup, std::st
   return found;
 }
 
+absl::Status Draw(GraphReader& reader, const std::string& id, const Elements& around) {
+  const absl::StatusOr<Elements> start = reader.Get({.node_ids = {id}, .include_deleted = true});
+  if (!start.ok()) return start.status();
+  std::cout << DotOf(start->items().empty() ? Delta{.id = id} : start->items().front(), around);
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 Action StatusCommand(CLI::App& app) {
@@ -123,11 +131,14 @@ Action NeighborsCommand(CLI::App& app) {
   app.add_option("--depth", query.depth, "How many edges away to go [1]")->check(UpTo(INT32_MAX));
   app.add_option("--limit", query.limit, "The most edges to print [1000]")->check(UpTo(INT32_MAX));
   AddIncludeDeleted(app, query.include_deleted);
+  const CLI::Option* dot = app.add_flag("--dot", "Write Graphviz's DOT, to draw with `dot -Tsvg`");
 
-  return [flags](const StoreCommand&) {
-    const absl::StatusOr<Neighborhood> found = flags->Reader()->Neighbors(flags->query);
+  return [flags, dot](const StoreCommand&) {
+    const std::unique_ptr<GraphReader> reader = flags->Reader();
+    const absl::StatusOr<Neighborhood> found = reader->Neighbors(flags->query);
     if (!found.ok()) return found.status();
-    absl::Status status = WriteElements(found->elements, stdout);
+    absl::Status status = dot->count() > 0 ? Draw(*reader, flags->query.node_id, found->elements)
+                                           : WriteElements(found->elements, stdout);
     if (found->truncated) {
       std::cerr << "graphsink: there are more than " << flags->query.limit
                 << " edges; raise --limit to see the rest\n";

@@ -2,39 +2,10 @@
 
 #include <utility>
 
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
-#include "delta/json_cursor.h"
 #include "delta/printable.h"
 
 namespace graphsink::conformance {
-namespace {
-
-std::string TypedValue(JsonCursor& json, bool in_array = false) {
-  if (json.Peek() == '"') {
-    const std::string_view text = json.Content(json.Token());
-    return absl::StrCat("string ", text.size(), " ", text);
-  }
-  if (json.AtNumber()) {
-    const std::string_view token = json.Token();
-    json.NumberOf(token);
-    double value = 0;
-    const bool integer = token.find_first_of(".eE") == std::string_view::npos;
-    if (integer || !absl::SimpleAtod(token, &value)) return absl::StrCat("number ", token);
-    return absl::StrFormat("number %a", value);
-  }
-  if (json.Peek() == '[' && !in_array) {
-    std::string items;
-    json.ForEachItem([&] { absl::StrAppend(&items, TypedValue(json, /*in_array=*/true), ","); });
-    return items;
-  }
-  const char* start = json.Here();
-  json.Skip(1);
-  return std::string(json.TextFrom(start));
-}
-
-}  // namespace
 
 Row Row::Of(const Delta& delta) {
   return {.element = delta.element,
@@ -83,19 +54,6 @@ Row Dead(Row row) {
   row.properties = kNoProperties;
   if (row.is_node()) row.shape.clear();
   return row;
-}
-
-std::map<std::string, std::string> TypedProperties(const std::string& json) {
-  const std::string padded = json + std::string(JsonCursor::kPadding, ' ');
-  JsonCursor cursor;
-  cursor.Begin(std::string_view(padded).substr(0, json.size()));
-  std::map<std::string, std::string> properties;
-  cursor.ForEachField([&](std::string_view name) {
-    properties[std::string(cursor.Content(name))] += TypedValue(cursor);
-  });
-  cursor.End();
-  if (cursor.error() != JsonCursor::Error::kNone) return {{"", "not a JSON object"}};
-  return properties;
 }
 
 bool SameState(const Row& a, const Row& b) {

@@ -2,12 +2,12 @@
 
 #include <compare>
 #include <cstdint>
-#include <map>
 #include <string>
 #include <tuple>
 #include <vector>
 
 #include "delta/delta.h"
+#include "delta/typed_properties.h"
 
 namespace graphsink::conformance {
 
@@ -41,10 +41,6 @@ Row Edge(std::string id, int64_t version, std::string from, std::string type, st
          std::string properties = "{}");
 // The tombstone of the row's element, at its version.
 Row Dead(Row row);
-
-// Each property's value, spelled one way for each type and value. Text that is not a JSON object
-// gives a result that equals no object's.
-std::map<std::string, std::string> TypedProperties(const std::string& json);
 
 // Whether two rows say the same, however their properties are spelled.
 bool SameState(const Row& a, const Row& b);

@@ -22,6 +22,7 @@ struct Counts {
 
   void Add(Fate fate);
   Counts& operator+=(const Counts& other);
+  bool operator==(const Counts&) const = default;
 };
 
 struct CountField {

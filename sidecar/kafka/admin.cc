@@ -183,39 +183,6 @@ absl::StatusOr<std::string> Admin::Setting(const std::string& topic, std::string
   return absl::UnknownError(absl::StrCat("topic ", Quoted(topic), " has no ", name));
 }
 
-absl::StatusOr<GroupOffsets> Admin::OffsetsOf(const std::string& group) {
-  const Owned<rd_kafka_ListConsumerGroupOffsets_t, rd_kafka_ListConsumerGroupOffsets_destroy> all(
-      rd_kafka_ListConsumerGroupOffsets_new(group.c_str(), nullptr));
-  std::array groups = {all.get()};
-  Request request(*this);
-  const Error ignored(rd_kafka_AdminOptions_set_require_stable_offsets(request.options(), 1));
-  rd_kafka_ListConsumerGroupOffsets(request.client(), groups.data(), 1, request.options(),
-                                    request.queue());
-  if (absl::Status status = request.Await(); !status.ok()) return status;
-
-  const auto failure = [&](rd_kafka_resp_err_t error) {
-    return absl::UnavailableError(absl::StrCat("cannot read the offsets of group ", Quoted(group),
-                                               ": ", rd_kafka_err2str(error)));
-  };
-  GroupOffsets offsets;
-  for (const auto* found :
-       Items(rd_kafka_ListConsumerGroupOffsets_result_groups, request.result())) {
-    if (const rd_kafka_error_t* error = rd_kafka_group_result_error(found)) {
-      return failure(rd_kafka_error_code(error));
-    }
-    const rd_kafka_topic_partition_list_t* list = rd_kafka_group_result_partitions(found);
-    for (const auto& entry : std::span(list->elems, list->cnt)) {
-      if (entry.err != RD_KAFKA_RESP_ERR_NO_ERROR) return failure(entry.err);
-      if (entry.offset < 0) continue;
-      offsets[{.source = entry.topic, .number = entry.partition}] = {
-          .offset = entry.offset,
-          .note = std::string(
-              std::string_view(static_cast<const char*>(entry.metadata), entry.metadata_size))};
-    }
-  }
-  return offsets;
-}
-
 absl::Status Admin::CreateCompacted(const std::string& topic, int32_t partitions,
                                     int32_t replication) {
   std::array<char, 256> error{};

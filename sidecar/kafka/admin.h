@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "kafka/offsets.h"
 #include "kafka/options.h"
 
 namespace graphsink::kafka {
@@ -43,9 +42,6 @@ class Admin {
                                                               int32_t count, Offset which);
 
   absl::StatusOr<std::string> Setting(const std::string& topic, std::string_view name);
-
-  // All that a group has, once no transaction is about to change them.
-  absl::StatusOr<GroupOffsets> OffsetsOf(const std::string& group);
 
   // ALREADY_EXISTS if it does. A replication factor of -1 is the broker's default.
   absl::Status CreateCompacted(const std::string& topic, int32_t partitions, int32_t replication);

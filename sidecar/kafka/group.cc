@@ -77,6 +77,26 @@ class KafkaGroup final : public Group {
     rd_kafka_queue_yield(queue_.get());
   }
 
+  absl::StatusOr<GroupOffsets> Fetch(const std::set<PartitionId>& partitions,
+                                     Duration timeout) override {
+    GroupOffsets offsets;
+    if (partitions.empty()) return offsets;
+    for (const PartitionId& id : partitions) offsets[id] = {};
+    const PartitionList list = ListOf(std::exchange(offsets, {}));
+    rd_kafka_resp_err_t error =
+        rd_kafka_committed(client_->get(), list.get(), static_cast<int>(timeout / 1ms));
+    for (const auto& entry : std::span(list->elems, list->cnt)) {
+      if (error == RD_KAFKA_RESP_ERR_NO_ERROR) error = entry.err;
+      if (entry.offset <= 0) continue;
+      const std::string_view note(static_cast<const char*>(entry.metadata), entry.metadata_size);
+      offsets[{.source = entry.topic, .number = entry.partition}] = {entry.offset,
+                                                                     std::string(note)};
+    }
+    if (error == RD_KAFKA_RESP_ERR_NO_ERROR) return offsets;
+    return absl::UnavailableError(absl::StrCat("cannot read the offsets of group ", Quoted(name_),
+                                               ": ", rd_kafka_err2str(error)));
+  }
+
   std::string Problem() override {
     const std::scoped_lock lock(mutex_);
     return problem_;

@@ -31,6 +31,11 @@ class Group {
   // Does not block.
   virtual void Commit(const GroupOffsets& offsets) = 0;
 
+  // What is committed for these partitions, once no transaction is about to change it. (The admin
+  // API's way of asking crashes librdkafka while the group has no coordinator.)
+  virtual absl::StatusOr<GroupOffsets> Fetch(const std::set<PartitionId>& partitions,
+                                             Duration timeout) = 0;
+
   // Why it cannot join or commit. Empty if it can.
   virtual std::string Problem() = 0;
 };

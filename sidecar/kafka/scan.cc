@@ -14,22 +14,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-absl::StatusOr<std::vector<int64_t>> AllOffsets(Admin& admin, const std::string& topic,
-                                                int32_t partitions, Admin::Offset which) {
-  const auto found = admin.Offsets(topic, partitions, which);
-  if (!found.ok()) return found.status();
-  std::vector<int64_t> offsets;
-  for (const std::optional<int64_t> offset : *found) {
-    if (!offset) {
-      return absl::UnavailableError(absl::StrCat("the leader of topic ", Quoted(topic),
-                                                 " partition ", offsets.size(),
-                                                 " does not answer"));
-    }
-    offsets.push_back(*offset);
-  }
-  return offsets;
-}
-
 absl::Status Take(const Fetched& fetched, int64_t& position, const ScanHandler& handle) {
   if (!fetched.records.empty()) {
     if (absl::Status status = handle(fetched.records); !status.ok()) return status;
@@ -45,6 +29,22 @@ absl::Status Take(const Fetched& fetched, int64_t& position, const ScanHandler& 
 }
 
 }  // namespace
+
+absl::StatusOr<std::vector<int64_t>> AllOffsets(Admin& admin, const std::string& topic,
+                                                int32_t partitions, Admin::Offset which) {
+  const auto found = admin.Offsets(topic, partitions, which);
+  if (!found.ok()) return found.status();
+  std::vector<int64_t> offsets;
+  for (const std::optional<int64_t> offset : *found) {
+    if (!offset) {
+      return absl::UnavailableError(absl::StrCat("the leader of topic ", Quoted(topic),
+                                                 " partition ", offsets.size(),
+                                                 " does not answer"));
+    }
+    offsets.push_back(*offset);
+  }
+  return offsets;
+}
 
 absl::Status Scan(const Options& options, Admin& admin, const std::string& topic,
                   std::vector<int64_t>& positions, const ScanHandler& handle) {

@@ -13,6 +13,10 @@
 
 namespace graphsink::kafka {
 
+// As Admin::Offsets, but every leader must answer.
+absl::StatusOr<std::vector<int64_t>> AllOffsets(Admin& admin, const std::string& topic,
+                                                int32_t partitions, Admin::Offset which);
+
 // Gets consecutive records of one partition. An error ends the scan, which returns it.
 using ScanHandler = std::function<absl::Status(std::span<const Record>)>;
 

@@ -84,7 +84,14 @@ absl::StatusOr<PushIntake::Ticket> PushIntake::Enter(size_t bytes) {
 absl::StatusOr<int64_t> PushIntake::Push(std::span<Record> records) {
   const Instant deadline = Clock::now() + timeout_;
   auto chunk = std::make_unique<Chunk>();
-  if (absl::Status status = Decode(records, *chunk); !status.ok()) return status;
+  if (absl::Status status = Decode(records, *chunk); !status.ok()) {
+    // It never got a place in the queue, and so has no offset.
+    const Refusal refusal{.action = Refusal::Action::kReturned,
+                          .partition = {.source = std::string(kPushSource)},
+                          .fault = {.offset = -1, .reason = std::string(status.message())}};
+    pipeline_.feed().OnRefused({&refusal, 1});
+    return status;
+  }
   const auto deltas = std::ssize(chunk->deltas);
   // As one record, the request is never cut in two.
   const Fate fate = chunk->records.empty() ? Fate::kPassedOver : chunk->records.front().fate;

@@ -168,6 +168,8 @@ class SinkService final : public v1::Sink::Service {
     if (!skipped.ok()) return rpc::ToGrpc(skipped.status());
     response->set_setting(skipped->first.Text());
     Fill(skipped->second, *response->mutable_failure());
+    if (skipped->first.topic_id.empty())
+      response->mutable_failure()->set_line(skipped->first.offset + 1);
     return grpc::Status::OK;
   }
 

@@ -32,13 +32,23 @@ std::vector<SourceState> TopicSource::Survey() {
   if (std::string problem = GroupProblem(); !problem.empty()) {
     states.front().warnings.push_back(std::move(problem));
   }
-  if (shared_ && state.ok()) AddHolds(states);
+  if (state.ok()) AddHolds(states);
   return states;
 }
 
 void TopicSource::AddHolds(std::vector<SourceState>& states) {
+  std::unique_lock lock(mutex_);
+  const std::shared_ptr<kafka::Group> group = shared_ ? group_.value_or(nullptr) : nullptr;
+  lock.unlock();
+  if (!group) return;
+  std::set<PartitionId> partitions;
+  for (const SourceState& state : states) {
+    for (int32_t number = 0; number < std::ssize(state.ends); ++number) {
+      partitions.insert({.source = state.name, .number = number});
+    }
+  }
   for (const auto& [id, committed] :
-       admin_->OffsetsOf(options_.group).value_or(kafka::GroupOffsets())) {
+       group->Fetch(partitions, 250ms).value_or(kafka::GroupOffsets())) {
     const auto state = std::ranges::find(states, id.source, &SourceState::name);
     std::optional<Fault> held = HoldOf(committed.note);
     if (state == states.end() || !held) continue;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -44,7 +43,6 @@ class TopicSource final : public Source {
 
   const TopicOptions options_;
   const std::unique_ptr<kafka::Admin> admin_;
-  std::atomic<bool> shared_ = false;
   // The surveying thread's.
   std::map<std::string, Policy> policies_;
 
@@ -55,7 +53,8 @@ class TopicSource final : public Source {
   // Made for the first search.
   std::unique_ptr<TopicReader> searcher_;
   Intake* intake_ = nullptr;
-  absl::StatusOr<std::unique_ptr<kafka::Group>> group_ = nullptr;
+  bool shared_ = false;
+  absl::StatusOr<std::shared_ptr<kafka::Group>> group_ = nullptr;
 };
 
 }  // namespace graphsink

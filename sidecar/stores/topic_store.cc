@@ -13,6 +13,7 @@
 #include "delta/message.h"
 #include "delta/printable.h"
 #include "kafka/admin.h"
+#include "kafka/group.h"
 #include "kafka/producer.h"
 #include "kafka/scan.h"
 #include "stores/checkpoint_table.h"
@@ -119,9 +120,22 @@ class TopicStore final : public Store {
     return absl::OkStatus();
   }
 
+  absl::StatusOr<kafka::GroupOffsets> Offsets() {
+    std::set<PartitionId> partitions;
+    for (const std::string& name : options_.source_topics) {
+      const absl::StatusOr<kafka::TopicInfo> topic = admin_->Describe(name);
+      if (absl::IsNotFound(topic.status())) continue;
+      if (!topic.ok()) return topic.status();
+      for (int32_t number = 0; number < topic->partitions; ++number)
+        partitions.insert({name, number});
+    }
+    const auto group = kafka::Group::Create(options_.kafka, options_.group, {}, nullptr);
+    return group.ok() ? (*group)->Fetch(partitions, 5s) : group.status();
+  }
+
   absl::Status AwaitOtherWriter() {
     if (!standby_) return absl::OkStatus();
-    absl::StatusOr<kafka::GroupOffsets> offsets = admin_->OffsetsOf(options_.group);
+    absl::StatusOr<kafka::GroupOffsets> offsets = Offsets();
     if (!offsets.ok()) return offsets.status();
     if (*offsets != standby_->offsets) standby_ = {*std::move(offsets), Clock::now()};
     if (Clock::now() - standby_->since < kTakeOverAfter) {
@@ -134,7 +148,7 @@ class TopicStore final : public Store {
   }
 
   absl::Status ReadCheckpoints() {
-    const absl::StatusOr<kafka::GroupOffsets> offsets = admin_->OffsetsOf(options_.group);
+    const absl::StatusOr<kafka::GroupOffsets> offsets = Offsets();
     if (!offsets.ok()) return offsets.status();
     const std::scoped_lock lock(checkpoints_mutex_);
     for (const auto& [partition, committed] : *offsets) {

@@ -12,14 +12,40 @@ Sidecar::Sidecar(World& world, size_t number, std::mt19937_64& random)
     : world_(world),
       number_(number),
       random_(random),
-      core_({.parallel = Below(5) != 0, .batch_rows = 1 + Below(20), .seed = random()}) {}
+      core_({.parallel = Below(5) != 0,
+             .batch_rows = 1 + Below(20),
+             .dead_letter_limit = world.has_dead_letter_topic ? INT32_MAX : 0,
+             .seed = random()}),
+      triage_(std::make_unique<DeltaDecoder>(), this, world.has_dead_letter_topic ? INT32_MAX : 0) {
+}
+
+absl::Status Sidecar::Write(const RecordName& name, const Record& /*record*/,
+                            std::string_view /*reason*/) {
+  if (dead_letters_fail_) return absl::UnavailableError("down");
+  world_.dead_letters.emplace(name.partition.number, name.offset);
+  return absl::OkStatus();
+}
+
+// Now and then an operator pauses, or skips what a partition is held on.
+void Sidecar::Operate() {
+  core_.SetPaused(Below(4) == 0, world_.now);
+  for (const PartitionStatus& partition : core_.Status(world_.now, 0).partitions) {
+    if (!partition.hold || Below(4) != 0) continue;
+    const int64_t offset = partition.hold->fault.offset;
+    if (core_.Skip(partition.id, offset, world_.now).ok())
+      world_.skipped.emplace(partition.id.number, offset);
+  }
+}
 
 void Sidecar::Step(bool faults) {
   const size_t choice = Below(20);
-  if (choice == 0) {
+  if (!faults) core_.SetPaused(false, world_.now);
+  if (faults && Below(100) == 0) {
+    Operate();
+  } else if (choice == 0) {
     Survey();
   } else if (choice < 6) {
-    Read();
+    Read(faults);
   } else if (choice < 10) {
     Probe();
   } else if (choice < 13) {
@@ -37,7 +63,7 @@ void Sidecar::TakeWork() {
 }
 
 void Sidecar::Survey() {
-  SourceState topic{.name = "t", .id = "id"};
+  SourceState topic{.name = "t", .id = "id", .compacted = world_.compacted};
   std::set<PartitionId> granted;
   for (int32_t partition = 0; partition < std::ssize(world_.logs); ++partition) {
     topic.ends.emplace_back(world_.logs[partition].end);
@@ -51,36 +77,36 @@ void Sidecar::Survey() {
   }
 }
 
-void Sidecar::Read() {
+void Sidecar::Read(bool faults) {
   if (Below(2) == 0) {
     for (const ReadOrder& order : std::exchange(mail_, {})) {
-      readings_.erase(order.partition.number);
-      if (order.from) readings_[order.partition.number] = {order, order.from->offset};
+      readings_.erase({order.partition.number, order.search});
+      if (order.from)
+        readings_[{order.partition.number, order.search}] = {order, order.from->offset};
     }
   }
   if (readings_.empty()) return;
   const auto entry = std::next(readings_.begin(), static_cast<int>(Below(readings_.size())));
   Reading& reading = entry->second;
-  const Log& log = world_.logs[entry->first];
+  const Log& log = world_.logs[reading.order.partition.number];
 
-  auto chunk = std::make_shared<Chunk>();
-  chunk->from = {.offset = reading.position};
   std::vector<Record> records;
   auto next = std::ranges::lower_bound(log.records, reading.position, {}, &LogRecord::offset);
   for (size_t left = 1 + Below(15); left > 0 && next != log.records.end(); --left, ++next) {
-    records.push_back({.position = {next->offset}, .needs_key = false, .value = next->value});
+    records.push_back({.position = {next->offset}, .key = next->key, .value = next->value});
   }
-  chunk->to = {.offset = records.empty() ? log.end : records.back().position.offset + 1};
-  if (chunk->to == chunk->from && std::exchange(reading.reported_end, true)) return;
+  const Delivery delivery{.order = &reading.order,
+                          .from = {reading.position},
+                          .to = {records.empty() ? log.end : records.back().position.offset + 1},
+                          .records = records};
+  if (delivery.to == delivery.from && std::exchange(reading.reported_end, true)) return;
+  reading.position = delivery.to.offset;
+  if (reading.order.search) return core_.OnFindings(finder_.Read(delivery), world_.now);
 
-  Arrival arrival{.partition = reading.order.partition, .epoch = reading.order.epoch};
-  const absl::Status error = decoder_.Decode(records, *chunk);
-  reading.position = chunk->to.offset;
-  if (!error.ok()) {
-    chunk->to = records[chunk->records.size()].position;
-    arrival.fault = FaultOf(records[chunk->records.size()], error);
-    readings_.erase(entry);
-  }
+  auto chunk = std::make_shared<Chunk>();
+  dead_letters_fail_ = faults && Below(3) == 0;
+  Arrival arrival = triage_.Decode(delivery, *chunk);
+  if (arrival.fault) readings_.erase(entry);
   arrival.chunk = chunk;
   core_.OnArrival(std::move(arrival), world_.now);
 }

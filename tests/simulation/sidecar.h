@@ -8,13 +8,15 @@
 
 #include "core/coordinator.h"
 #include "decoders/delta_decoder.h"
+#include "pipeline/fix_finder.h"
+#include "pipeline/triage.h"
 #include "simulation/world.h"
 
 namespace graphsink::simulation {
 
 // Plays the pipeline's threads around a real Coordinator. Each Step does one thing that one of them
 // could do next, so a seed chooses an interleaving. It checks the rules of a call as it goes.
-class Sidecar {
+class Sidecar final : private DeadLetters {
  public:
   Sidecar(World& world, size_t number, std::mt19937_64& random);
 
@@ -41,9 +43,14 @@ class Sidecar {
     bool abandoned = false;
   };
 
+  absl::Status Write(const RecordName& name, const Record& record,
+                     std::string_view reason) override;
+  void Cancel() override {}
+
   void TakeWork();
   void Survey();
-  void Read();
+  void Read(bool faults);
+  void Operate();
   void Probe();
   void PlanCall();
   void AdvanceCall(bool faults);
@@ -54,11 +61,14 @@ class Sidecar {
   const size_t number_;
   std::mt19937_64& random_;
   Coordinator core_;
-  DeltaDecoder decoder_;
+  Triage triage_;
+  FixFinder finder_{std::make_unique<DeltaDecoder>()};
+  bool dead_letters_fail_ = false;
 
   // Orders reach the reader late, so it goes on delivering for old ones.
   std::vector<ReadOrder> mail_;
-  std::map<int32_t, Reading> readings_;
+  // By partition, and whether it is a search.
+  std::map<std::pair<int32_t, bool>, Reading> readings_;
   std::list<Call> calls_;
 
   bool probing_ = false;

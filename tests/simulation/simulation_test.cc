@@ -6,6 +6,7 @@
 #include <gtest/gtest.h>
 
 #include <cstdlib>
+#include <functional>
 #include <memory>
 #include <random>
 #include <vector>
@@ -26,6 +27,8 @@ class Simulation {
     world_.shared = Below(2) == 0;
     world_.durable = world_.shared || Below(2) == 0;
     world_.calls = static_cast<int32_t>(1 + Below(3));
+    world_.compacted = Below(2) == 0;
+    world_.has_dead_letter_topic = Below(4) == 0;
     sidecars_.resize(world_.shared ? 2 : 1);
     for (size_t number = 0; number < sidecars_.size(); ++number) Restart(number);
     for (size_t count = 1 + Below(3); count > 0; --count) AddPartition();
@@ -43,7 +46,18 @@ class Simulation {
     for (Log& log : world_.logs)
       std::erase_if(log.records, [](auto& record) { return record.broken; });
     Settle("every partition to reach its end");
+    // One that was passed is in the store only if a refill came after the store had ceased to mind.
+    for (int32_t partition = 0; partition < std::ssize(world_.logs); ++partition) {
+      for (const LogRecord& record : world_.logs[partition].records) {
+        if (!WasPassed(partition, record)) continue;
+        world_.store.versions.erase(record.id);
+        expected_.erase(record.id);
+      }
+    }
     EXPECT_EQ(world_.store.versions, expected_);
+    Await("every sidecar to be ready", [&] {
+      return std::ranges::all_of(sidecars_, [](const auto& its) { return its->core().Ready(); });
+    });
   }
 
  private:
@@ -72,11 +86,13 @@ class Simulation {
     if (kind == 0) {
       record.value = "{";
       record.broken = true;
+      record.key = absl::StrCat("node:", Below(150));
     } else if (kind < 380) {
       record.id = kind < 3 ? absl::StrCat("poison", random_()) : absl::StrCat(Below(150));
       if (kind < 3) world_.poisons[record.id] = static_cast<Poison>(Below(3));
       record.version = static_cast<int64_t>(Below(50));
       record.value = test::NodeJson(record.id, record.version);
+      record.key = "node:" + record.id;
       expected_[record.id] = std::max(expected_[record.id], record.version);
     }
     log.end = record.offset + (Below(10) == 0 ? 2 : 1);
@@ -99,12 +115,31 @@ class Simulation {
     return record.broken || world_.poisons.contains(record.id);
   }
 
+  [[nodiscard]] bool WasPassed(int32_t partition, const LogRecord& record) const {
+    const std::pair at(partition, record.offset);
+    return world_.dead_letters.contains(at) || world_.skipped.contains(at);
+  }
+
+  [[nodiscard]] bool IsSuperseded(int32_t partition, const LogRecord& record) const {
+    return world_.compacted && record.broken &&
+           std::ranges::any_of(world_.logs[partition].records, [&](const LogRecord& later) {
+             return later.offset > record.offset && !later.broken && later.key == record.key;
+           });
+  }
+
   void CheckSafety() {
     for (int32_t partition = 0; partition < std::ssize(world_.logs); ++partition) {
       const int64_t checkpoint = world_.store.PositionOf(partition);
       for (const LogRecord& record : world_.logs[partition].records) {
         if (record.offset >= checkpoint) break;
-        ASSERT_FALSE(IsBad(record)) << "a checkpoint has passed offset " << record.offset;
+        if (WasPassed(partition, record)) {
+          ASSERT_TRUE(record.broken || record.id.starts_with("poison") ||
+                      world_.skipped.contains({partition, record.offset}))
+              << "a good record is dead-lettered";
+          continue;
+        }
+        ASSERT_FALSE(IsBad(record) && !IsSuperseded(partition, record))
+            << "a checkpoint has passed offset " << record.offset;
         if (record.id.empty()) continue;
         const auto stored = world_.store.versions.find(record.id);
         ASSERT_TRUE(stored != world_.store.versions.end() && stored->second >= record.version)
@@ -136,23 +171,30 @@ class Simulation {
     if (number >= std::ssize(status.partitions)) return false;
     const PartitionStatus& partition = status.partitions[number];
     const Log& log = world_.logs[number];
-    const auto bad = std::ranges::find_if(log.records, [&](auto& record) { return IsBad(record); });
-    if (bad == log.records.end()) {
+    if (!partition.hold) {
       return partition.state == PartitionState::kCaughtUp &&
              world_.store.PositionOf(number) == log.end;
     }
-    const bool has_all_before =
-        bad == log.records.begin() || world_.store.PositionOf(number) > std::prev(bad)->offset;
-    return has_all_before && partition.hold && partition.hold->fault.offset == bad->offset;
+    const auto held =
+        std::ranges::find(log.records, partition.hold->fault.offset, &LogRecord::offset);
+    if (held == log.records.end() || !IsBad(*held) || IsSuperseded(number, *held)) return false;
+    if (world_.has_dead_letter_topic && partition.hold->fault.blamed()) return false;
+    return held == log.records.begin() || world_.store.PositionOf(number) > std::prev(held)->offset;
   }
 
   void Settle(std::string_view goal) {
+    Await(goal, [&] {
+      int32_t number = 0;
+      while (number < std::ssize(world_.logs) && Settled(number)) ++number;
+      return number == std::ssize(world_.logs);
+    });
+  }
+
+  void Await(std::string_view goal, const std::function<bool()>& reached) {
     for (int round = 0; round < 20000 && !::testing::Test::HasFailure(); ++round) {
       for (int step = 0; step < 50; ++step) Step(/*faults=*/false);
       CheckSafety();
-      int32_t number = 0;
-      while (number < std::ssize(world_.logs) && Settled(number)) ++number;
-      if (number == std::ssize(world_.logs)) return;
+      if (reached()) return;
     }
     ADD_FAILURE() << "waited in vain for " << goal << Report();
   }

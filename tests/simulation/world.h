@@ -24,6 +24,7 @@ struct LogRecord {
   std::string id;
   int64_t version = 0;
   bool broken = false;
+  std::string key;
 };
 
 struct Log {
@@ -86,6 +87,12 @@ struct World {
   std::vector<Log> logs;
   // The sidecar that the group gives each partition to.
   std::vector<size_t> owners;
+
+  bool compacted = false;
+  bool has_dead_letter_topic = false;
+  // By partition and offset.
+  std::set<std::pair<int32_t, int64_t>> dead_letters;
+  std::set<std::pair<int32_t, int64_t>> skipped;
 
   bool shared = false;
   bool durable = false;

@@ -33,10 +33,9 @@ TEST(BatchBuilder, GroupsByLabelSetAndDeletion) {
 TEST(BatchBuilder, CountsEveryRecordOnceInItsOwnPart) {
   const TestBatch batch({{EdgeJson("e", 1, "a", "b"), NodeJson("a", 1), NodeJson("a", 2), ""},
                          {NodeJson("a", 2), NodeJson("b", 1)}});
-  EXPECT_THAT(batch.builder().Tally({}), ElementsAre(FieldsAre(3, 0, 1), FieldsAre(1, 1, 0)));
+  EXPECT_THAT(batch.builder().Tally({}), ElementsAre(Counts{3, 0, 1}, Counts{1, 1, 0}));
   // Row 0 is node a. A store may also list a row twice, or one that is not there.
-  EXPECT_THAT(batch.builder().Tally({0, 0, 99}),
-              ElementsAre(FieldsAre(1, 2, 1), FieldsAre(1, 1, 0)));
+  EXPECT_THAT(batch.builder().Tally({0, 0, 99}), ElementsAre(Counts{1, 2, 1}, Counts{1, 1, 0}));
 }
 
 v1::ApplyDeltaRequest OverTheWire(const Batch& batch) {

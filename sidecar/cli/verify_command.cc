@@ -1,0 +1,111 @@
+#include <iostream>
+#include <memory>
+#include <optional>
+
+#include "cli/commands.h"
+#include "cli/flags.h"
+#include "decoders/delta_decoder.h"
+#include "stores/remote_reader.h"
+#include "stores/remote_store.h"
+#include "stores/store_process.h"
+#include "tools/control.h"
+#include "verify/audit.h"
+#include "verify/verify.h"
+
+namespace graphsink::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+struct Flags {
+  kafka::Options kafka;
+  std::vector<std::string> topics;
+  rpc::Address sidecar;
+  bool has_sidecar = false;
+  rpc::Address store;
+  bool repair = false;
+  int64_t limit = 1000;
+  Duration wait = 30s;
+};
+
+absl::StatusOr<verify::Report> ThroughSidecar(verify::Topics& topics, const Flags& flags) {
+  const auto reader = NewRemoteReader(flags.sidecar, "the sidecar");
+  const auto await = [&](const auto& /*ends*/) {
+    return AskToWait(flags.sidecar, {.timeout = flags.wait});
+  };
+  return verify::Verify(topics, {.reader = *reader, .await = await}, flags.limit, std::cout);
+}
+
+absl::StatusOr<verify::Report> AtStore(verify::Topics& topics, const Flags& flags,
+                                       const StoreCommand& command) {
+  std::optional<StoreProcess> process;
+  absl::StatusOr<rpc::Address> address = flags.store;
+  if (!command.empty()) {
+    process.emplace(command, /*stdout_to_stderr=*/true);
+    address =
+        process->Prepare(flags.store.text.empty() ? std::nullopt : std::optional(flags.store));
+    if (!address.ok()) return address.status();
+    if (absl::Status started = process->Start([](int) {}); !started.ok()) return started;
+  }
+  const auto store = NewRemoteStore(*address, 1min);
+  const auto reader = NewRemoteReader(*address, "the store");
+  const auto await = [&](const auto& ends) {
+    return verify::AwaitCheckpoints(*store, ends, flags.wait);
+  };
+  return verify::Verify(
+      topics, {.reader = *reader, .await = await, .repair = flags.repair ? store.get() : nullptr},
+      flags.limit, std::cout);
+}
+
+absl::StatusOr<verify::Report> Check(const Flags& flags, const StoreCommand& command) {
+  const bool has_store = !flags.store.text.empty() || !command.empty();
+  if (has_store && flags.has_sidecar) {
+    return absl::InvalidArgumentError("give --address or the store, not both");
+  }
+  if (flags.repair && !has_store) {
+    return absl::InvalidArgumentError("--repair needs --store ADDRESS or -- COMMAND");
+  }
+  auto topics = verify::Topics::Open(flags.kafka, flags.topics, std::make_unique<DeltaDecoder>());
+  if (!topics.ok()) return topics.status();
+  if (has_store) return AtStore(*topics, flags, command);
+  if (flags.has_sidecar) return ThroughSidecar(*topics, flags);
+  return verify::Audit(*topics, flags.limit, std::cout);
+}
+
+}  // namespace
+
+Action VerifyCommand(CLI::App& app) {
+  const auto flags = std::make_shared<Flags>();
+  AddKafka(app, flags->kafka)->envname("GRAPHSINK_BROKERS")->required();
+  app.add_option("--topic", flags->topics, "A topic that fills the store; may repeat")
+      ->type_name("NAME")
+      ->envname("GRAPHSINK_TOPIC")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->required();
+  AddAddress(app, "--store", flags->store, "The store to check: unix:PATH or HOST:PORT");
+  AddSidecarAddress(app, flags->sidecar);
+  // Only the flag itself chooses between a check and an audit.
+  CLI::Option* sidecar = app.get_option("--address")->envname("")->default_str("");
+  sidecar->description("Check the store behind the sidecar at this address");
+  app.add_flag("--repair", flags->repair, "Apply what the store is missing or behind on");
+  app.add_option("--limit", flags->limit, "The most findings to list [1000]")
+      ->check(UpTo(INT64_MAX));
+  AddDuration(
+      app, "--wait", [flags = flags.get()](Duration wait) { flags->wait = wait; },
+      "How long to wait for a store that is behind [30s]");
+  app.usage("Usage: graphsink verify [OPTIONS] [-- COMMAND...]");
+  app.footer("COMMAND is started as the store. With no store, it audits the topics.");
+
+  return [flags, sidecar](const StoreCommand& command) {
+    flags->has_sidecar = sidecar->count() > 0;
+    const absl::StatusOr<verify::Report> report = Check(*flags, command);
+    if (!report.ok()) return report.status();
+    std::cout << std::flush;
+    if (!report->passed) return absl::AbortedError(report->summary);
+    std::cerr << "graphsink: " << report->summary << '\n';
+    return absl::OkStatus();
+  };
+}
+
+}  // namespace graphsink::cli
