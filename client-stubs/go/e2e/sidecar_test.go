@@ -70,8 +70,15 @@ func eventually(t *testing.T, condition func() bool) {
 func follow(t *testing.T, store graphsink.Store, state pb.SinkState) *graphsink.Client {
 	server := check.Must(graphsink.Start(store, graphsink.WithAddress(socket(t))))
 	t.Cleanup(func() { check.Equal(t, server.Stop(context.Background()), nil) })
+	return run(t, state, "--file", shop, "--store", server.Address())
+}
+
+// run starts a sidecar, and returns when it is in the given state.
+func run(t *testing.T, state pb.SinkState, arguments ...string) *graphsink.Client {
 	t.Setenv("GRAPHSINK_ADDRESS", socket(t))
-	background(t, sidecar(t, "run", "--file", shop, "--store", server.Address(), "--listen", os.Getenv("GRAPHSINK_ADDRESS")))
+	command := sidecar(t, append([]string{"run", "--listen", os.Getenv("GRAPHSINK_ADDRESS")}, arguments...)...)
+	command.Env = append(os.Environ(), "TMPDIR="+filepath.Dir(strings.TrimPrefix(socket(t), "unix:")))
+	background(t, command)
 	client := check.Must(graphsink.NewClient(""))
 	t.Cleanup(func() { client.Close() })
 	eventually(t, func() bool {
@@ -90,12 +97,15 @@ func printsTheShop(t *testing.T, program string) {
 func TestTheSmallestStore(t *testing.T) { printsTheShop(t, build(t, example)) }
 
 func TestTheReadmeShowsOnlyTestedCode(t *testing.T) {
-	tested := string(check.Must(os.ReadFile(example + "/main.go")))
+	var tested []byte
+	for _, path := range []string{example + "/main.go", sdk + "/examples/consumer/main.go", sdk + "/examples/consumer/main_test.go"} {
+		tested = append(tested, check.Must(os.ReadFile(path))...)
+	}
 	snippets := strings.Split(string(check.Must(os.ReadFile(sdk+"/README.md"))), "```go\n")[1:]
 	check.Equal(t, len(snippets) > 0, true)
 	for _, snippet := range snippets {
 		code, _, _ := strings.Cut(snippet, "```")
-		check.Contains(t, tested, code)
+		check.Contains(t, string(tested), code)
 	}
 }
 

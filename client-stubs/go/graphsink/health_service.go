@@ -12,7 +12,7 @@ import (
 // healthService gives a probe the same answer as Status gives the sidecar.
 type healthService struct {
 	health.UnimplementedHealthServer
-	service string
+	service   string
 	isServing func(context.Context) bool
 }
 

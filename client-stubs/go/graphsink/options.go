@@ -1,16 +1,16 @@
 package graphsink
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"math"
 	"os"
 	"path/filepath"
 	"reflect"
 	"strconv"
-	"io/fs"
-	"cmp"
 
 	"graphsink.example/graphsink.git/client-stubs/go/internal/secure"
 )
@@ -23,8 +23,8 @@ type config struct {
 	shared                       bool
 	calls, batchRows, batchBytes int
 	log                          *slog.Logger
-	files secure.Files
-	socketMode fs.FileMode
+	files                        secure.Files
+	socketMode                   fs.FileMode
 }
 
 // WithAddress serves at unix:PATH, HOST:PORT, or :PORT on loopback, in place of GRAPHSINK_STORE or
@@ -75,10 +75,10 @@ func configure(variable string, options []Option) (config, error) {
 		return config{}, fmt.Errorf("GRAPHSINK_SOCKET_MODE is %q; give an octal mode, such as 660", modeText)
 	}
 	c := config{
-		address: os.Getenv(variable),
-		name:    filepath.Base(os.Args[0]),
-		calls:   1,
-		log:     slog.Default(),
+		address:    os.Getenv(variable),
+		name:       filepath.Base(os.Args[0]),
+		calls:      1,
+		log:        slog.Default(),
 		socketMode: fs.FileMode(mode),
 		files: secure.Files{
 			CA:    os.Getenv("GRAPHSINK_SERVE_CLIENT_CA"),

@@ -56,7 +56,7 @@ func serveUntilSignal(ctx context.Context, start func() (*Server, error)) error 
 type Server struct {
 	listener net.Listener
 	grpc     *grpc.Server
-	calls admission
+	calls    admission
 	done     chan struct{}
 	serveErr error // Set before done is closed.
 	stop     sync.Once

@@ -36,13 +36,19 @@ func serve(t *testing.T, store graphsink.Store, options ...graphsink.Option) ser
 	t.Helper()
 	defaults := []graphsink.Option{graphsink.WithAddress(":0"), graphsink.WithLogger(slog.New(slog.DiscardHandler))}
 	server := check.Must(graphsink.Start(store, append(defaults, options...)...))
+	conn := dial(t, server)
+	return served{server, pb.NewGraphStoreClient(conn), t, conn}
+}
+
+// dial also stops the server at the test's end.
+func dial(t *testing.T, server *graphsink.Server) *grpc.ClientConn {
 	conn := check.Must(grpc.NewClient("passthrough:///"+server.Address(),
 		grpc.WithNoProxy(), grpc.WithTransportCredentials(insecure.NewCredentials())))
 	t.Cleanup(func() {
 		conn.Close()
 		_ = server.Stop(context.Background()) // The tests of stopping check the result.
 	})
-	return served{server, pb.NewGraphStoreClient(conn), t, conn}
+	return conn
 }
 
 func covering(from, to int64) *pb.ApplyDeltaRequest {
