@@ -1,6 +1,8 @@
 """A running `graphsink run`, and what can be asked of it."""
 
 from collections.abc import Callable, Sequence
+from contextlib import closing
+from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any
 
@@ -64,6 +66,25 @@ class Sidecar(Process):
             )
         )
         return status.partitions[partition].failure
+
+    def call(self, method: str, request: Any) -> Any:
+        """A unary call of Sink, once the sidecar serves."""
+        self.wait_until(self.status)
+        with connect(self.address) as channel:
+            return getattr(sink_grpc.SinkStub(channel), method)(request, timeout=DEADLINE_SECONDS)
+
+    def http_address(self) -> str:
+        """For one that was given `--http :0`."""
+        (line,) = self.wait_until(lambda: self.logged("HTTP at "))
+        return line.split("HTTP at ")[1].split(";")[0]
+
+    def http(self, path: str, body: Any = None, **headers: str) -> tuple[int, str]:
+        """The status and body of a GET, or with a body of a POST."""
+        connection = HTTPConnection(self.http_address(), timeout=DEADLINE_SECONDS)
+        with closing(connection):
+            connection.request("GET" if body is None else "POST", path, body, headers)
+            response = connection.getresponse()
+            return response.status, response.read().decode()
 
     def ask(self, command: str, *arguments: object, code: int = 0) -> Result:
         return graphsink(command, "--address", self.address, *arguments, code=code)
