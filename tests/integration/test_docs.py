@@ -37,7 +37,7 @@ def test_the_installed_program_runs_with_an_empty_environment(rig):
 
 def test_the_commands_run(kafka, rig):
     """All but ./dev's, with the docs' fixed ports replaced by this test's addresses."""
-    sidecar = rig.sidecar("--file", SAMPLE)
+    sidecar = rig.sidecar("--file", SAMPLE, "--push", "--http", ":0")
     sidecar.in_state("CAUGHT_UP")
     for name in ("examples", "build"):
         (rig.folder / name).symlink_to(ROOT / name)
@@ -51,9 +51,10 @@ def test_the_commands_run(kafka, rig):
     assert len(commands) > 10
     for command in commands:
         command = command.replace("127.0.0.1:9092", kafka.brokers)
+        command = command.replace("127.0.0.1:9626", sidecar.http_address())
         command = command.replace("127.0.0.1:7626", sidecar.address.replace(":", "://"))
         result = subprocess.run(
-            ["bash", "-c", command],
+            ["bash", "-o", "pipefail", "-c", command],
             cwd=rig.folder,
             env=variables,
             capture_output=True,
