@@ -190,6 +190,8 @@ class SinkService final : public v1::Sink::WithStreamedUnaryMethod_Ingest<v1::Si
     if (!skipped.ok()) return rpc::ToGrpc(skipped.status());
     response->set_setting(skipped->first.Text());
     Fill(skipped->second, *response->mutable_failure());
+    if (skipped->first.topic_id.empty())
+      response->mutable_failure()->set_line(skipped->first.offset + 1);
     return grpc::Status::OK;
   }
 
