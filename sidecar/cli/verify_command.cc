@@ -4,6 +4,7 @@
 
 #include "cli/commands.h"
 #include "cli/flags.h"
+#include "cli/security_flags.h"
 #include "decoders/delta_decoder.h"
 #include "stores/remote_reader.h"
 #include "stores/remote_store.h"
@@ -97,7 +98,8 @@ Action VerifyCommand(CLI::App& app) {
   app.usage("Usage: graphsink verify [OPTIONS] [-- COMMAND...]");
   app.footer("COMMAND is started as the store. With no store, it audits the topics.");
 
-  return [flags, sidecar](const StoreCommand& command) {
+  return [flags, sidecar, secure = AddStoreClientSecurity(app)](const StoreCommand& command) {
+    if (!flags->store.text.empty()) secure(flags->store);
     flags->has_sidecar = sidecar->count() > 0;
     const absl::StatusOr<verify::Report> report = Check(*flags, command);
     if (!report.ok()) return report.status();

@@ -77,7 +77,8 @@ class StoreService final : public Base {
 
 rpc::Service NewStoreService(Store& store) {
   return {.name = v1::GraphStore::service_full_name(),
-          .handlers = std::make_shared<StoreService>(store)};
+          .handlers = std::make_shared<StoreService>(store),
+          .streamed_unary = {"ApplyDelta"}};
 }
 
 }  // namespace graphsink

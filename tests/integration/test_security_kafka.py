@@ -212,7 +212,7 @@ def test_mistakes_in_kafka_s_files_are_one_line(rig):
         f"--kafka-secret=sasl.password={rig.file(' \n')}": "is empty",
         f"--kafka-secret=sasl.password={rig.file('my-password'.encode('utf-16'))}": "UTF-8",
         f"--kafka-secret=sasl.oauthbearer.token={rig.file('my-password')}": "OAUTHBEARER",
-        f"--kafka-secret=linger.ms={rig.file('my-password')}": "linger.ms",
+        f"--kafka-secret=queued.min.messages={rig.file('my-password')}": "queued.min.messages",
         f"--kafka=ssl.ca.location={rig.file('my-password')}": "holds no PEM certificate",
     }
     for mistake, cause in mistakes.items():

@@ -48,7 +48,7 @@ def code_of(channel, method, metadata=None):
         b"", metadata=list((metadata or {}).items()), timeout=DEADLINE_SECONDS
     )
     try:
-        next(call)
+        next(call, None)
     except grpc.RpcError as error:
         return error.code()
     call.cancel()
@@ -183,9 +183,11 @@ def test_a_store_over_mutual_tls(rig, language):
 
     deltas = history(200)
     flags = ["--file", rig.file(deltas), "--store", address]
-    rig.sidecar(*flags, "--store-ca", server.ca).wait_for(
-        lambda status: "the store at" in status.store.problem and "refuses" in status.store.problem
-    )
+    # Python's gRPC can check a certificate only by demanding one in the handshake.
+    why = "TLS" if language == "python" else "refuses the call"
+    nameless = rig.sidecar(*flags, "--store-ca", server.ca)
+    nameless.wait_for(lambda status: why in status.store.problem)
+    nameless.stop()
     export = rig.once(*flags, *tls_flags("store", client), "--export", "-").stdout
     assert exported(export) == model(deltas)
 
