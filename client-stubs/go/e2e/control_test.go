@@ -79,7 +79,7 @@ func TestAConsumerHoldsARejectedRecordUntilItIsSkipped(t *testing.T) {
 
 	_, err := client.Skip(t.Context(), graphsink.Position{Offset: failure.Offset + 1})
 	is(t, err, graphsink.ErrWrongState)
-	check.Equal(t, check.Must(client.Skip(t.Context(), graphsink.Position{Offset: failure.Offset})).Failure.Reason, failure.Reason)
+	check.Equal(t, check.Must(client.Skip(t.Context(), graphsink.Position{Offset: failure.Offset})).Failure.Line, 2)
 	check.Equal(t, client.WaitForRecord(t.Context(), graphsink.Position{Offset: failure.Offset + 2}), nil)
 	check.Equal(t, len(check.Must(client.Neighbors(t.Context(), graphsink.NeighborsQuery{NodeID: "cart:c1"})).Nodes), 2)
 	status = check.Must(client.Status(t.Context()))
