@@ -20,7 +20,6 @@ enum Field : uint8_t { kKind, kId, kElement, kType, kFrom, kTo, kVersion, kLabel
 constexpr std::array<std::string_view, 9> kFieldNames = {
     "kind", "id", "element", "type", "from", "to", "version", "labels", "properties"};
 constexpr int kFieldDepth = 1;
-constexpr std::string_view kIdentifierRule = "an identifier ([A-Za-z_][A-Za-z0-9_]*)";
 
 std::optional<Field> FindField(std::string_view name) {
 #pragma GCC unroll 9
@@ -36,23 +35,12 @@ template <typename... Parts>
 }
 
 absl::Status NotJson(const JsonCursor& json, std::string_view value) {
-  const JsonCursor::Error error = json.error();
   using enum JsonCursor::Error;
-  if (error == kTooDeep) {
-    return Refusal("the value is nested more than ", JsonCursor::kMaxDepth, " deep");
-  }
-  if (error == kNotUtf8) return Refusal("the value is not valid UTF-8");
-  if (!absl::StripLeadingAsciiWhitespace(value).starts_with('{')) {
+  if (json.error() != kTooDeep && json.error() != kNotUtf8 &&
+      !absl::StripLeadingAsciiWhitespace(value).starts_with('{')) {
     return Refusal("the value is not a JSON object: it is ", Quoted(value));
   }
-  std::string cause = absl::StrCat("something unexpected is at byte ", json.error_offset() + 1);
-  if (error == kCutShort) cause = "it is cut short";
-  if (error == kTrailingText) cause = "it has text after the object";
-  if (error == kUnclosedString) cause = "a string is not closed";
-  if (error == kControlCharacter) cause = "a string has a control character that is not escaped";
-  if (error == kBadEscape) cause = "a string has an invalid escape";
-  if (error == kBadNumber) cause = "a number is malformed";
-  return Refusal("the value is not valid JSON: ", cause);
+  return Refusal("the value ", json.Problem());
 }
 
 }  // namespace

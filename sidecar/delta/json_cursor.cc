@@ -5,6 +5,8 @@
 #include <new>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
+
 namespace graphsink {
 
 static_assert(JsonCursor::kPadding >= simdjson::SIMDJSON_PADDING);
@@ -64,17 +66,34 @@ void JsonCursor::Fail(Error error) {
   next_ = end_;
 }
 
+std::string JsonCursor::Problem() const {
+  using enum Error;
+  if (error_ == kTooDeep) return absl::StrCat("is nested more than ", kMaxDepth, " deep");
+  if (error_ == kNotUtf8) return "is not valid UTF-8";
+  std::string cause = absl::StrCat("something unexpected is at byte ", error_offset_ + 1);
+  if (error_ == kCutShort) cause = "it is cut short";
+  if (error_ == kTrailingText) cause = "it has text after the object";
+  if (error_ == kUnclosedString) cause = "a string is not closed";
+  if (error_ == kControlCharacter) cause = "a string has a control character that is not escaped";
+  if (error_ == kBadEscape) cause = "a string has an invalid escape";
+  if (error_ == kBadNumber) cause = "a number is malformed";
+  return "is not valid JSON: " + cause;
+}
+
 std::string_view JsonCursor::Unescape(std::string_view inner, bool kept) {
+  const std::optional<std::string_view> text = TryUnescape(inner, kept);
+  if (!text) Fail(Error::kBadEscape);
+  return text.value_or(inner);
+}
+
+std::optional<std::string_view> JsonCursor::TryUnescape(std::string_view inner, bool kept) {
   // No escape is shorter than what it stands for, so the buffer holds all of a document's strings.
   uint8_t* start = scanner_->unescaped.data() + scanner_->unescaped_used;
   const uint8_t* stop = scanner_->stage->parse_string(
       reinterpret_cast<const uint8_t*>(inner.data()), start, /*allow_replacement=*/!kept);
-  if (stop == nullptr) {
-    Fail(Error::kBadEscape);
-    return inner;
-  }
+  if (stop == nullptr) return std::nullopt;
   scanner_->unescaped_used += stop - start;
-  return {reinterpret_cast<const char*>(start), static_cast<size_t>(stop - start)};
+  return std::string_view(reinterpret_cast<const char*>(start), stop - start);
 }
 
 void JsonCursor::Skip(int depth) {

@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
+#include <string>
 #include <string_view>
 
 #include "delta/number.h"
@@ -47,8 +49,8 @@ class JsonCursor {
   }
 
   [[nodiscard]] Error error() const { return error_; }
-  // Where the token that kSyntax is about starts.
-  [[nodiscard]] size_t error_offset() const { return error_offset_; }
+  // The error as the rest of a sentence, such as "is not valid JSON: it is cut short".
+  [[nodiscard]] std::string Problem() const;
 
   // The first character of the next token, which tells a value's type. 0 if there is none.
   [[nodiscard]] char Peek() const { return next_ == end_ ? '\0' : text_[*next_]; }
@@ -70,6 +72,15 @@ class JsonCursor {
     const std::string_view inner(token.data() + 1, token.size() - 2);
     if (!has_escapes_ || inner.find('\\') == std::string_view::npos) return inner;
     return Unescape(inner, kept);
+  }
+
+  // For text that may or may not be kept: sets `lossy` if a lone surrogate had to be replaced.
+  std::string_view LossyContent(std::string_view token, bool& lossy) {
+    const std::string_view inner(token.data() + 1, token.size() - 2);
+    if (!has_escapes_ || inner.find('\\') == std::string_view::npos) return inner;
+    if (const std::optional<std::string_view> exact = TryUnescape(inner, true)) return *exact;
+    lossy = true;
+    return Unescape(inner, false);
   }
 
   Number NumberOf(std::string_view token) {
@@ -133,6 +144,7 @@ class JsonCursor {
 
   [[gnu::cold]] void Fail(Error error);
   std::string_view Unescape(std::string_view inner, bool kept);
+  std::optional<std::string_view> TryUnescape(std::string_view inner, bool kept);
 
   const std::unique_ptr<Scanner> scanner_;
   const char* text_ = nullptr;

@@ -108,4 +108,21 @@ Number ReadNumber(std::string_view token) {
   return rest.empty() ? Classify(number, token) : Number{};
 }
 
+std::optional<int64_t> ScaleNumber(std::string_view token, int power) {
+  const std::string_view whole = TakeDigits(token);
+  const std::string_view fraction = Take(token, '.') ? TakeDigits(token) : std::string_view();
+  int64_t exponent = 0;
+  if (Take(token, 'e') || Take(token, 'E')) TakeExponent(token, exponent);
+  const int64_t digits = std::ssize(whole) + exponent + power;
+  if (whole.empty() || !token.empty() || digits >= kMostIntegerDigits) return std::nullopt;
+  int64_t value = 0;
+  for (int64_t i = 0; i < digits; ++i) {
+    const int64_t after_point = i - std::ssize(whole);
+    char digit = after_point < 0 ? whole[i] : '0';
+    if (after_point >= 0 && after_point < std::ssize(fraction)) digit = fraction[after_point];
+    value = value * 10 + (digit - '0');
+  }
+  return value;
+}
+
 }  // namespace graphsink

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 namespace graphsink {
@@ -26,5 +27,8 @@ struct Number {
 };
 
 Number ReadNumber(std::string_view token);
+
+// The whole part of a number times ten to the `power`. Nothing if that is negative or from 10^18.
+std::optional<int64_t> ScaleNumber(std::string_view token, int power);
 
 }  // namespace graphsink

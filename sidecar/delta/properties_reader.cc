@@ -23,7 +23,7 @@ void PropertiesReader::Read() {
   json_.ForEachField([&](std::string_view token) {
     const std::string_view name = json_.Content(token);
     names_.emplace_back(name.data(), name.size());
-    if (name == "id" || name == "_version" || name == "_deleted") Refuse(name, "is reserved");
+    if (IsReservedProperty(name)) Refuse(name, "is reserved");
     if (json_.Peek() == '[') {
       ReadArray();
     } else {
@@ -31,7 +31,7 @@ void PropertiesReader::Read() {
     }
   });
   text_ = json_.TextFrom(start);
-  CheckNamesDiffer();
+  if (const auto name = RepeatedName(names_)) Refuse(*name, "is given twice, which is ambiguous");
 }
 
 void PropertiesReader::ReadArray() {
@@ -72,24 +72,24 @@ PropertiesReader::Scalar PropertiesReader::ReadScalar(int depth) {
   return Scalar::kNone;
 }
 
-void PropertiesReader::CheckNamesDiffer() {
-  constexpr std::string_view kTwice = "is given twice, which is ambiguous";
+std::optional<std::string_view> RepeatedName(std::span<const std::string_view> names) {
   constexpr size_t kFew = 12;
-  if (names_.size() <= kFew) {
+  if (names.size() <= kFew) {
     // Names that differ in length or at their ends need no comparing.
     uint64_t met = 0;
-    for (auto name = names_.begin(); name != names_.end(); ++name) {
+    for (auto name = names.begin(); name != names.end(); ++name) {
       const size_t sign = name->empty() ? 0 : name->size() * 11 + name->front() * 5 + name->back();
       const uint64_t bit = uint64_t{1} << (sign % 64);
-      if ((met & bit) != 0 && std::find(names_.begin(), name, *name) != name) Refuse(*name, kTwice);
+      if ((met & bit) != 0 && std::find(names.begin(), name, *name) != name) return *name;
       met |= bit;
     }
-    return;
+    return std::nullopt;
   }
-  absl::flat_hash_set<std::string_view> seen(names_.size());
-  for (const std::string_view name : names_) {
-    if (!seen.insert(name).second) Refuse(name, kTwice);
+  absl::flat_hash_set<std::string_view> seen(names.size());
+  for (const std::string_view name : names) {
+    if (!seen.insert(name).second) return name;
   }
+  return std::nullopt;
 }
 
 void PropertiesReader::Refuse(std::string_view name, std::string_view why, std::string_view more) {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9,6 +11,13 @@
 #include "delta/text_arena.h"
 
 namespace graphsink {
+
+inline bool IsReservedProperty(std::string_view name) {
+  return name == "id" || name == "_version" || name == "_deleted";
+}
+
+// The first of `names` that an earlier one equals.
+std::optional<std::string_view> RepeatedName(std::span<const std::string_view> names);
 
 // Checks a delta's properties and gives the text that stores get. One thread reuses one.
 class PropertiesReader {
@@ -40,7 +49,6 @@ class PropertiesReader {
 
   void ReadArray();
   Scalar ReadScalar(int depth);
-  void CheckNamesDiffer();
   std::string_view Respelled(TextArena& arena) const;
   [[gnu::cold]] void Refuse(std::string_view name, std::string_view why,
                             std::string_view more = "");
