@@ -3,7 +3,10 @@ from contextlib import ExitStack
 
 import pytest
 
+from harness.database import DatabaseServer
 from harness.kafka import Kafka
+from harness.neo4j import Neo4j
+from harness.postgres import Postgres
 from integration.support.rig import Rig
 from integration.support.topic import Topic
 
@@ -13,6 +16,30 @@ def kafka() -> Iterator[Kafka]:
     """The broker that tests share, and so must not stop."""
     with Kafka() as broker:
         yield broker
+
+
+@pytest.fixture(scope="session")
+def neo4j() -> Iterator[Neo4j]:
+    """Tests share it, so each begins with reset() and leaves it running."""
+    with Neo4j() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def postgres() -> Iterator[Postgres]:
+    """Tests share it, so each begins with reset() and leaves it running."""
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(params=["neo4j", "postgres"])
+def database(request: pytest.FixtureRequest) -> Iterator[DatabaseServer]:
+    """Each database that has a ready store, as new. The test may stop or freeze it."""
+    server: DatabaseServer = request.getfixturevalue(request.param)
+    server.reset()
+    yield server
+    server.thaw()
+    server.start()
 
 
 @pytest.fixture
