@@ -9,6 +9,8 @@ endfunction()
 
 graphsink_folder(delta simdjson::simdjson absl::flat_hash_map absl::flat_hash_set absl::hash
                  absl::statusor absl::strings)
+graphsink_folder(mapping graphsink_delta yaml-cpp::yaml-cpp PkgConfig::xxhash absl::time
+                 absl::str_format)
 graphsink_folder(core graphsink_delta absl::check)
 graphsink_folder(pipeline graphsink_core Threads::Threads absl::time)
 graphsink_folder(kafka graphsink_core PkgConfig::rdkafka absl::log)
@@ -21,7 +23,7 @@ protobuf_generate(
   GENERATE_EXTENSIONS .grpc.pb.h .grpc.pb.cc
   PLUGIN "protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin>")
 target_include_directories(graphsink_rpc SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-graphsink_folder(decoders graphsink_pipeline graphsink_rpc)
+graphsink_folder(decoders graphsink_mapping graphsink_pipeline graphsink_rpc)
 graphsink_folder(sources graphsink_pipeline graphsink_kafka PkgConfig::xxhash absl::time)
 graphsink_folder(stores graphsink_pipeline graphsink_kafka graphsink_rpc absl::node_hash_set)
 graphsink_folder(service graphsink_sources graphsink_rpc httplib::httplib prometheus-cpp::core)

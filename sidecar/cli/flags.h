@@ -13,6 +13,9 @@ namespace graphsink::cli {
 
 inline constexpr const char* kDefaultSinkAddress = "127.0.0.1:7626";
 
+inline constexpr const char* kRecordsHelp =
+    R"(With --mapping, a file's lines are {"topic", "key", "headers", "value"} and not bare events)";
+
 rpc::Address ParseAddress(const std::string& flag, const std::string& text);
 
 CLI::Option* AddAddress(CLI::App& app, const std::string& flag, rpc::Address& address,

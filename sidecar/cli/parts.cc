@@ -4,6 +4,7 @@
 
 #include "decoders/consumer_decoding.h"
 #include "decoders/delta_decoder.h"
+#include "decoders/mapping_decoder.h"
 #include "delta/printable.h"
 #include "sources/file_source.h"
 #include "sources/topic_source.h"
@@ -41,7 +42,7 @@ absl::Status Keep(auto opened, auto& part) {
 
 absl::Status OpenSource(const RunOptions& options, Parts& parts) {
   if (!options.file.empty()) {
-    return Keep(FileSource::Open(options.file, options.pipeline.sink.version), parts.source);
+    return Keep(FileSource::Open(options.file, options.pipeline.sink.version, options.line_format), parts.source);
   }
   if (!options.topics.topics.empty()) return Keep(TopicSource::Open(options.topics), parts.source);
   parts.source = std::make_unique<NoSource>();
@@ -59,6 +60,7 @@ absl::Status PrepareCommand(RunOptions& options, Parts& parts) {
 }
 
 std::unique_ptr<Decoding> NewDecoding(const RunOptions& options) {
+  if (options.mapping) return std::make_unique<MappingDecoding>(options.mapping);
   if (!options.consumer) return std::make_unique<DeltaDecoding>();
   return NewConsumerDecoding({.address = *options.consumer,
                               .timeout = options.store_timeout,

@@ -1,12 +1,15 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/status.h"
+#include "mapping/mapping.h"
 #include "pipeline/pipeline.h"
 #include "rpc/address.h"
+#include "sources/line_format.h"
 #include "sources/topic_options.h"
 
 namespace graphsink::cli {
@@ -14,9 +17,11 @@ namespace graphsink::cli {
 struct RunOptions {
   // The source is the file if there is one, and otherwise the topics if there are any.
   std::string file;
+  LineFormat line_format = LineFormat::kDeltas;
   TopicOptions topics;
 
-  // With no consumer, records are deltas.
+  // With no mapping and no consumer, records are deltas.
+  std::shared_ptr<const Mapping> mapping;
   std::optional<rpc::Address> consumer;
   bool command_is_consumer = false;
 

@@ -19,6 +19,8 @@ namespace {
 struct RunFlags {
   RunOptions options;
   std::string config;
+  std::string mapping;
+  bool records = false;
   int dead_letter_limit = 100;
 };
 
@@ -56,6 +58,12 @@ void AddSourceFlags(CLI::App& app, RunOptions& options) {
   app.add_option("--readers", options.topics.readers, "Threads that read from Kafka")
       ->check(UpTo(64))
       ->capture_default_str();
+}
+
+void AddMappingFlags(CLI::App& app, RunFlags& flags) {
+  app.add_option("--mapping", flags.mapping, "A YAML file that turns JSON events into elements")
+      ->type_name("PATH");
+  app.add_flag("--records", flags.records, kRecordsHelp);
 }
 
 void AddStoreFlags(CLI::App& app, RunOptions& options) {
@@ -177,6 +185,10 @@ std::string_view MistakeIn(const RunOptions& options) {
        "--push has no end; in place of --once, give --idle-timeout"},
       {options.command_is_consumer && options.command.empty(),
        "--consumer command needs -- COMMAND"},
+      {options.mapping && (options.consumer || options.command_is_consumer),
+       "give --mapping or --consumer, not both"},
+      {options.line_format == LineFormat::kRecords && (!options.mapping || options.file.empty()),
+       "--records is for a --file that is read with --mapping"},
       {publishes && !brokers, "--store topic:NAME needs --brokers HOST:PORT"},
       {publishes && reads(options.store_topic), "--store names a topic that is read; give another"},
       {publishes && !options.export_path.empty(), "--export needs a store that is not a topic"},
@@ -198,6 +210,21 @@ std::string_view MistakeIn(const RunOptions& options) {
   return broken == rules.end() ? "" : broken->second;
 }
 
+absl::Status LoadMapping(RunFlags& flags) {
+  RunOptions& options = flags.options;
+  if (flags.records) options.line_format = LineFormat::kRecords;
+  if (flags.mapping.empty()) return absl::OkStatus();
+  if (!flags.records) options.line_format = LineFormat::kEvents;
+  const auto mapping = Mapping::Load(flags.mapping);
+  if (!mapping.ok()) return mapping.status();
+  options.mapping = *mapping;
+  if (options.topics.topics.empty() && options.file.empty() && !options.pipeline.sink.push &&
+ !options.topics.kafka.brokers.empty()) {
+    options.topics.topics = options.mapping->topics();
+  }
+  return absl::OkStatus();
+}
+
 // What follows from the flags.
 void Derive(const CLI::App& app, RunFlags& flags) {
   RunOptions& options = flags.options;
@@ -215,8 +242,8 @@ void Derive(const CLI::App& app, RunFlags& flags) {
     topics.group = absl::StrCat(sink.name, "-to-", options.store_topic);
   }
   const bool consumer = options.consumer || options.command_is_consumer;
-  topics.deltas = !consumer;
-  topics.kafka.read_headers = consumer || !options.dead_letter_topic.empty();
+  topics.deltas = !consumer && !options.mapping;
+  topics.kafka.read_headers = consumer || !options.dead_letter_topic.empty() || (options.mapping && options.mapping->needs_headers());
   if (!options.dead_letter_topic.empty()) sink.dead_letter_limit = flags.dead_letter_limit;
   topics.sink_version = sink.version;
   if (!sink.parallel) topics.readers = 1;
@@ -231,6 +258,7 @@ void Derive(const CLI::App& app, RunFlags& flags) {
 Action RunCommand(CLI::App& app) {
   const auto flags = std::make_shared<RunFlags>();
   AddSourceFlags(app, flags->options);
+  AddMappingFlags(app, *flags);
   AddStoreFlags(app, flags->options);
   AddBadRecordFlags(app, *flags);
   AddProcessFlags(app, *flags);
@@ -243,9 +271,14 @@ Action RunCommand(CLI::App& app) {
     flags->options.command = store_command;
     FillFromVariables(app);
     if (!flags->config.empty()) FillFromFile(app, flags->config);
+    if (absl::Status status = LoadMapping(*flags); !status.ok()) return status;
     Derive(app, *flags);
     const std::string_view mistake = MistakeIn(flags->options);
     if (!mistake.empty()) return absl::InvalidArgumentError(mistake);
+    if (const auto& mapping = flags->options.mapping) {
+      absl::Status status = mapping->CheckTopics(flags->options.topics.topics);
+      if (!status.ok()) return status;
+    }
     return RunSidecar(flags->options);
   };
 }

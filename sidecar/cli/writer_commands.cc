@@ -17,11 +17,9 @@ struct Flags {
   kafka::Options kafka;
   std::string topic;
   TopicShape shape;
+  std::string mapping;
+  bool records = false;
 };
-
-void AddFile(CLI::App& app, Flags& flags) {
-  app.add_option("FILE", flags.file, "A JSON Lines file of deltas; - is stdin")->required();
-}
 
 void AddTopic(CLI::App& app, const std::string& names, Flags& flags) {
   AddKafka(app, flags.kafka)->envname("GRAPHSINK_BROKERS")->required();
@@ -31,23 +29,49 @@ void AddTopic(CLI::App& app, const std::string& names, Flags& flags) {
       ->required();
 }
 
+absl::Status Conclude(const absl::StatusOr<LineCounts>& counts, std::ostream& report) {
+  if (!counts.ok()) return absl::AbortedError(counts.status().message());
+  if (counts->bad > 0) return absl::AbortedError(counts->Summary());
+  report << counts->Summary() << '\n';
+  return absl::OkStatus();
+}
+
+absl::Status ValidateMapping(const Flags& flags) {
+  const auto mapping = Mapping::Load(flags.mapping);
+  if (!mapping.ok()) return mapping.status();
+  if (absl::Status status = (*mapping)->CheckTopics({flags.topic}); !status.ok()) return status;
+  if (flags.file.empty()) {
+    std::cout << "the mapping is valid; give a FILE of events to see what they become\n";
+    return absl::OkStatus();
+  }
+  const Events events{.path = flags.file,
+                      .format = flags.records ? LineFormat::kRecords : LineFormat::kEvents,
+                      .topic = flags.topic};
+  return Conclude(ValidateEvents(*mapping, events, std::cout, std::cerr), std::cerr);
+}
+
 }  // namespace
 
 Action ValidateCommand(CLI::App& app) {
   const auto flags = std::make_shared<Flags>();
-  AddFile(app, *flags);
+  app.add_option("FILE", flags->file, "A JSON Lines file of deltas, or of events; - is stdin");
+  CLI::Option* mapping =
+      app.add_option("--mapping", flags->mapping, "Check it, and print what FILE's events become")
+          ->type_name("PATH");
+  app.add_flag("--records", flags->records, kRecordsHelp)->needs(mapping);
+  app.add_option("--topic", flags->topic, "The topic of events that name none")
+      ->type_name("NAME")
+      ->needs(mapping);
   return [flags](const StoreCommand&) {
-    const absl::StatusOr<LineCounts> counts = Validate(flags->file, std::cout);
-    if (!counts.ok()) return absl::AbortedError(counts.status().message());
-    if (counts->bad > 0) return absl::AbortedError(counts->Summary());
-    std::cout << counts->Summary() << '\n';
-    return absl::OkStatus();
+    if (!flags->mapping.empty()) return ValidateMapping(*flags);
+    if (flags->file.empty()) return absl::InvalidArgumentError("FILE is required");
+    return Conclude(Validate(flags->file, std::cout), std::cout);
   };
 }
 
 Action PublishCommand(CLI::App& app) {
   const auto flags = std::make_shared<Flags>();
-  AddFile(app, *flags);
+  app.add_option("FILE", flags->file, "A JSON Lines file of deltas; - is stdin")->required();
   AddTopic(app, "--topic", *flags);
   return [flags](const StoreCommand&) {
     const absl::StatusOr<int64_t> count =

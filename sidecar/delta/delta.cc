@@ -17,13 +17,9 @@ std::vector<std::string_view> SplitLabels(std::string_view shape) {
   return absl::StrSplit(shape, kLabelSeparator, absl::SkipEmpty());
 }
 
-void SortLabels(std::vector<std::string_view>& labels) {
+std::string JoinLabels(std::vector<std::string_view> labels) {
   std::ranges::sort(labels);
   labels.erase(std::ranges::unique(labels).begin(), labels.end());
-}
-
-std::string JoinLabels(std::vector<std::string_view> labels) {
-  SortLabels(labels);
   return absl::StrJoin(labels, std::string_view(&kLabelSeparator, 1));
 }
 

@@ -65,14 +65,10 @@ std::string ElementKey(const Delta& delta);
 
 std::vector<std::string_view> SplitLabels(std::string_view shape);
 
-// Sorts `labels` and drops repeats.
-void SortLabels(std::vector<std::string_view>& labels);
-
-// Sorts them so, and returns them as a node's shape.
+// Sorts `labels`, drops repeats, and returns them as a node's shape.
 std::string JoinLabels(std::vector<std::string_view> labels);
 
 // Whether `text` may be a label or an edge type.
 bool IsIdentifier(std::string_view text);
-inline constexpr std::string_view kIdentifierRule = "an identifier ([A-Za-z_][A-Za-z0-9_]*)";
 
 }  // namespace graphsink

@@ -12,6 +12,8 @@
 
 namespace graphsink {
 
+inline constexpr std::string_view kIdentifierRule = "an identifier ([A-Za-z_][A-Za-z0-9_]*)";
+
 inline bool IsReservedProperty(std::string_view name) {
   return name == "id" || name == "_version" || name == "_deleted";
 }

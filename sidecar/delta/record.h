@@ -35,8 +35,6 @@ struct Record {
   int32_t partition = 0;
   // Kafka's are read only for a decoder that needs them.
   std::span<const Header> headers;
-  // Why a line that should wrap a record does not. The decoder refuses it with this.
-  std::string_view problem;
 };
 
 }  // namespace graphsink

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_split.h"
 #include "delta/printable.h"
+#include "delta/properties_reader.h"
 
 namespace graphsink::mapping {
 
@@ -164,13 +165,7 @@ std::string_view Expander::ShapeOf(const Element& element, const JsonValue* item
       add(*value);
     }
   }
-  SortLabels(labels_);
-  text_.Clear();
-  for (const std::string_view label : labels_) {
-    if (!text_.text().empty()) text_.Append(kLabelSeparator);
-    text_.Append(label);
-  }
-  return Keep(text_.text());
+  return labels_.size() == 1 ? Keep(labels_.front()) : Keep(JoinLabels(labels_));
 }
 
 void Expander::Emit(Delta& delta, const Element& element, const JsonValue* item) {

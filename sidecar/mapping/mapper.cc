@@ -39,7 +39,6 @@ void Mapper::ChooseRules(std::string_view topic) {
 }
 
 void Mapper::MapRecord(const Record& record) {
-  if (!record.problem.empty()) Refuse(record.problem);
   if (topic_ != record.topic) ChooseRules(record.topic);
   if (event_rules_.empty() && table_rules_.empty()) {
     Refuse("the mapping has no rule for topic ", Quoted(record.topic));

@@ -23,15 +23,15 @@ std::string AbsolutePath(const std::string& path) {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<FileSource>> FileSource::Open(const std::string& path,
-                                                             int32_t sink_version) {
+                                                             int32_t sink_version, LineFormat format) {
   absl::StatusOr<LineReader> reader = LineReader::Open(path);
   if (!reader.ok()) return reader.status();
-  return std::unique_ptr<FileSource>(new FileSource(path, sink_version, *std::move(reader)));
+  return std::unique_ptr<FileSource>(new FileSource(path, sink_version, format, *std::move(reader)));
 }
 
-FileSource::FileSource(std::string path, int32_t sink_version, LineReader first_reader)
-    : path_(std::move(path)), stream_(IsStream(path_)), sink_version_(sink_version) {
-  if (stream_) file_.emplace(std::move(first_reader));
+FileSource::FileSource(std::string path, int32_t sink_version, LineFormat format, LineReader first_reader)
+    : path_(std::move(path)), stream_(IsStream(path_)), sink_version_(sink_version), format_(format) {
+  if (stream_) file_.emplace(std::move(first_reader), Duration(), format_);
 }
 
 std::vector<SourceState> FileSource::Survey() {
@@ -125,7 +125,7 @@ absl::StatusOr<RecordFile::Piece> FileSource::ReadOn() {
     file_.reset();
     absl::StatusOr<LineReader> reader = LineReader::Open(path_);
     if (!reader.ok()) return reader.status();
-    file_.emplace(*std::move(reader), kHalfLinePatience).MayHaveChanged();
+    file_.emplace(*std::move(reader), kHalfLinePatience, format_).MayHaveChanged();
   }
   absl::StatusOr<RecordFile::Piece> piece = file_->Read(kPollInterval, delivered_.offset);
   if (!stream_ && absl::IsDataLoss(piece.status())) {

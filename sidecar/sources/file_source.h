@@ -18,7 +18,7 @@ class FileSource final : public Source {
  public:
   // Fails if `path` cannot be read now. "-" is standard input. `sink_version` is for messages.
   static absl::StatusOr<std::unique_ptr<FileSource>> Open(const std::string& path,
-                                                          int32_t sink_version);
+                                                          int32_t sink_version, LineFormat format);
   ~FileSource() override { Stop(); }
 
   std::vector<SourceState> Survey() override;
@@ -28,7 +28,7 @@ class FileSource final : public Source {
   void Stop() override;
 
  private:
-  FileSource(std::string path, int32_t sink_version, LineReader first_reader);
+  FileSource(std::string path, int32_t sink_version, LineFormat format, LineReader first_reader);
 
   // The surveying thread's.
   absl::StatusOr<int64_t> CountLines();
@@ -42,6 +42,7 @@ class FileSource final : public Source {
   const std::string path_;
   const bool stream_;
   const int32_t sink_version_;
+  const LineFormat format_;
   Mailbox mailbox_;
   std::atomic<int64_t> stream_lines_ = 0;
   std::atomic<bool> stream_ended_ = false;

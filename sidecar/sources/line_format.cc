@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
 #include "sources/line_reader.h"
 
@@ -22,7 +23,11 @@ absl::Status CheckFirstLine(std::string_view line) {
       return absl::InvalidArgumentError("the file is UTF-16; save it as UTF-8");
     }
   }
-  if (LineContent(line) == "[" || LineContent(line) == "{") {
+  if (LineContent(line) == "{") {
+    return absl::InvalidArgumentError(
+        "the file is JSON spread over lines; write one object a line, as `jq -c .` does");
+  }
+  if (LineContent(line) == "[") {
     return absl::InvalidArgumentError(
         "the file is JSON spread over lines; write one object a line, as `jq -c '.[]'` does");
   }
@@ -38,6 +43,7 @@ absl::Status CheckFirstLine(std::string_view line) {
 
 Record LineParser::Parse(std::string_view content, TextArena& arena) {
   const Record bare{.needs_key = false, .value = content};
+  if (format_ == LineFormat::kEvents) return bare;
   constexpr std::string_view kValueName = R"("value")";
   if (content.size() >= LineReader::kMaxLineBytes ||
       memmem(content.data(), content.size(), kValueName.data(), kValueName.size()) == nullptr) {
@@ -55,6 +61,8 @@ Record LineParser::Parse(std::string_view content, TextArena& arena) {
     } else if (name == "value") {
       is_wrapper &= !std::exchange(has_value, true);
       record.value = ReadBytes(arena).value_or("");
+    } else if (format_ == LineFormat::kRecords) {
+      is_wrapper &= ReadContext(name, record, arena);
     } else {
       is_wrapper &= name != "kind";
       json_.Skip(1);
@@ -63,6 +71,24 @@ Record LineParser::Parse(std::string_view content, TextArena& arena) {
   json_.End();
   // If the line is not valid, the decoder will say why.
   return is_wrapper && has_value && json_.error() == JsonCursor::Error::kNone ? record : bare;
+}
+
+bool LineParser::ReadContext(std::string_view name, Record& record, TextArena& arena) {
+  if (name == "headers" && json_.Peek() != 'n') return ReadHeaders(record, arena);
+  const bool is_text = json_.Peek() == '"';
+  const std::optional<std::string_view> bytes = ReadBytes(arena);
+  if (!bytes) return true;
+  if (name == "topic") return std::exchange(record.topic, *bytes).empty() && is_text;
+  return name != "timestamp" || absl::SimpleAtoi(*bytes, &record.timestamp_ms);
+}
+
+bool LineParser::ReadHeaders(Record& record, TextArena& arena) {
+  std::vector<Header>& headers = headers_.emplace_back();
+  json_.ForEachField([&](std::string_view token) {
+    const std::string_view name = arena.Copy(json_.Content(token));
+    if (const auto value = ReadBytes(arena)) headers.push_back({.name = name, .value = *value});
+  });
+  return std::exchange(record.headers, headers).empty();
 }
 
 bool LineParser::IsWhole(std::string_view content) {

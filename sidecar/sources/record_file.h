@@ -26,8 +26,13 @@ class RecordFile {
 
   // A file's last line that has no line feed and is not whole is taken to be still being written,
   // until the file has been left alone for `patience`.
-  explicit RecordFile(LineReader lines, Duration patience = {})
-      : lines_(std::move(lines)), patience_(patience) {}
+  explicit RecordFile(LineReader lines, Duration patience = {},
+                      LineFormat format = LineFormat::kDeltas)
+      : lines_(std::move(lines)), patience_(patience), parser_(format) {}
+
+  // If the file starts with an object that is spread over lines, reads each such as one record.
+  // Only for a file that is read once, since a position may then be inside a record.
+  void JoinSpreadObjects() { joins_ = true; }
 
   // The next records, if any come within `longest`. Reading stops once at `skip_to`, and lines
   // before that give no records. At the end, a last line counts even without its line feed; if it
@@ -43,6 +48,9 @@ class RecordFile {
   absl::StatusOr<Piece> ReadTail(int64_t skip_to);
   absl::Status TakeLine(std::string_view line, int64_t skip_to);
 
+  void JoinLine(std::string_view content);
+  void EndJoined();
+
   LineReader lines_;
   Duration patience_;
   LineParser parser_;
@@ -53,6 +61,12 @@ class RecordFile {
   std::optional<std::string> taken_tail_;
   std::vector<Record> records_;
   TextArena text_;
+
+  bool joins_ = false;
+  // The lines so far of a spread object, where it starts, and how many of its brackets are open.
+  std::string joined_;
+  std::optional<Position> joined_start_;
+  int64_t open_brackets_ = 0;
 };
 
 }  // namespace graphsink

@@ -5,33 +5,55 @@
 #include "absl/strings/str_cat.h"
 #include "core/status.h"
 #include "decoders/delta_decoder.h"
+#include "decoders/mapping_decoder.h"
+#include "delta/delta_json.h"
 #include "delta/printable.h"
 #include "sources/record_file.h"
 
 namespace graphsink {
 namespace {
 
-void Count(const Delta* delta, LineCounts& counts) {
-  if (delta == nullptr) {
-    ++counts.passed_over;
-  } else if (delta->deleted) {
-    ++counts.tombstones;
-  } else {
-    ++(delta->is_node() ? counts.nodes : counts.edges);
+// Gets each good record with its deltas, and the counts so far.
+using Handler =
+    std::function<absl::Status(const Record&, std::span<const Delta>, const LineCounts&)>;
+
+void Count(std::span<const Delta> deltas, LineCounts& counts) {
+  if (deltas.empty()) ++counts.passed_over;
+  for (const Delta& delta : deltas) {
+    if (delta.deleted) {
+      ++counts.tombstones;
+    } else {
+      ++(delta.is_node() ? counts.nodes : counts.edges);
+    }
   }
 }
 
-// `chunk` holds the first of `records`.
-absl::Status TakeGood(std::span<const Record> records, const Chunk& chunk,
-                      const GoodLineHandler& on_good, LineCounts& counts) {
-  for (size_t i = 0; i < chunk.records.size(); ++i) {
-    const size_t first = chunk.DeltasBefore(i);
-    const Delta* delta = first < chunk.DeltasBefore(i + 1) ? &chunk.deltas[first] : nullptr;
-    Count(delta, counts);
-    if (!on_good || counts.bad > 0) continue;
-    if (absl::Status status = on_good(records[i], delta); !status.ok()) return status;
+absl::StatusOr<LineCounts> ReadAll(const Events& input, Decoder& decoder, std::ostream& report,
+                                   const Handler& on_good) {
+  absl::StatusOr<LineReader> lines = LineReader::Open(input.path);
+  if (!lines.ok()) return lines.status();
+  RecordFile file(*std::move(lines), {}, input.format);
+  if (input.format != LineFormat::kDeltas) file.JoinSpreadObjects();
+  const PartitionId where{.source = input.path == "-" ? "stdin" : input.path};
+  LineCounts counts;
+
+  for (bool at_end = false; !at_end;) {
+    const absl::StatusOr<RecordFile::Piece> piece = file.Read(std::chrono::seconds(1));
+    if (!piece.ok()) return piece.status();
+    at_end = piece->at_end;
+    for (Record record : piece->records) {
+      if (record.topic.empty()) record.topic = input.topic;
+      Chunk chunk;
+      if (const absl::Status error = decoder.Decode({&record, 1}, chunk); !error.ok()) {
+        ++counts.bad;
+        report << Describe(where, SourceKind::kFile, FaultOf(record, error)) << '\n';
+        continue;
+      }
+      Count(chunk.deltas, counts);
+      if (absl::Status status = on_good(record, chunk.deltas, counts); !status.ok()) return status;
+    }
   }
-  return absl::OkStatus();
+  return counts;
 }
 
 }  // namespace
@@ -43,32 +65,28 @@ std::string LineCounts::Summary() const {
 
 absl::StatusOr<LineCounts> Validate(const std::string& path, std::ostream& report,
                                     const GoodLineHandler& on_good) {
-  absl::StatusOr<LineReader> lines = LineReader::Open(path);
-  if (!lines.ok()) return lines.status();
-  RecordFile file(*std::move(lines));
-  const PartitionId where{.source = path == "-" ? "stdin" : path};
   DeltaDecoder decoder;
-  LineCounts counts;
+  return ReadAll({.path = path, .format = LineFormat::kDeltas}, decoder, report,
+                 [&](const Record& record, std::span<const Delta> deltas, const LineCounts& so_far) {
+                   if (!on_good || so_far.bad > 0) return absl::OkStatus();
+                   return on_good(record, deltas.empty() ? nullptr : &deltas.front());
+                 });
+}
 
-  for (bool at_end = false; !at_end;) {
-    const absl::StatusOr<RecordFile::Piece> piece = file.Read(std::chrono::seconds(1));
-    if (!piece.ok()) return piece.status();
-    at_end = piece->at_end;
-    for (std::span<const Record> rest = piece->records; !rest.empty();) {
-      // Few at a time, since a file of bad lines makes a new chunk for each.
-      constexpr size_t kRecordsAChunk = 64;
-      Chunk chunk;
-      const absl::Status error =
-          decoder.Decode(rest.first(std::min(rest.size(), kRecordsAChunk)), chunk);
-      if (absl::Status status = TakeGood(rest, chunk, on_good, counts); !status.ok()) return status;
-      rest = rest.subspan(chunk.records.size());
-      if (error.ok()) continue;
-      ++counts.bad;
-      report << Describe(where, SourceKind::kFile, FaultOf(rest.front(), error)) << '\n';
-      rest = rest.subspan(1);
-    }
-  }
-  return counts;
+absl::StatusOr<LineCounts> ValidateEvents(std::shared_ptr<const Mapping> mapping,
+                                          const Events& events, std::ostream& deltas,
+                                          std::ostream& report) {
+  MappingDecoder decoder(std::move(mapping));
+  DeltaWriter writer;
+  return ReadAll(events, decoder, report,
+                 [&](const Record&, std::span<const Delta> made, const LineCounts&) {
+                   for (const Delta& delta : made) {
+ const absl::StatusOr<std::string_view> line = writer.AsRecord(delta);
+ if (!line.ok()) return line.status();
+ deltas << *line << '\n';
+}
+                   return absl::OkStatus();
+                 });
 }
 
 }  // namespace graphsink

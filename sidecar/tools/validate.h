@@ -2,12 +2,15 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <ostream>
 #include <string>
 
 #include "absl/status/statusor.h"
 #include "delta/delta.h"
 #include "delta/record.h"
+#include "mapping/mapping.h"
+#include "sources/line_format.h"
 
 namespace graphsink {
 
@@ -29,5 +32,18 @@ using GoodLineHandler = std::function<absl::Status(const Record&, const Delta*)>
 // bad one. Nothing after a bad line goes to `on_good`.
 absl::StatusOr<LineCounts> Validate(const std::string& path, std::ostream& report,
                                     const GoodLineHandler& on_good = {});
+
+struct Events {
+  // JSON Lines, or objects that are each spread over lines.
+  std::string path;
+  LineFormat format = LineFormat::kEvents;
+  // Of those that name none.
+  std::string topic;
+};
+
+// Writes what each good event becomes to `deltas`, in the delta format, and each bad one to `report`.
+absl::StatusOr<LineCounts> ValidateEvents(std::shared_ptr<const Mapping> mapping,
+                                          const Events& events, std::ostream& deltas,
+                                          std::ostream& report);
 
 }  // namespace graphsink
