@@ -83,7 +83,12 @@ Flaw DecodeDecimal(JsonValue& value, std::string_view base64, int scale, JsonTre
 Flaw DecodeValue(JsonValue& value, std::optional<ColumnType> type, JsonTree& tree) {
   if (value.kind == Kind::kArray) {
     Flaw worst = Flaw::kNone;
-    for (JsonValue& item : value) worst = std::max(worst, DecodeValue(item, type, tree));
+    for (JsonValue& item : value) {
+      // A mapping may read the item alone, and its refusal names the column.
+      item.name = value.name;
+      item.flaw = std::max(item.flaw, DecodeValue(item, type, tree));
+      worst = std::max(worst, item.flaw);
+    }
     return worst;
   }
   // A numeric with no declared scale brings its own.

@@ -6,7 +6,7 @@ target_link_libraries(bench_kafka_client PUBLIC PkgConfig::rdkafka absl::check)
 
 add_executable(load-workload load_workload.cc workloads.cc)
 target_link_libraries(load-workload PRIVATE
-  bench_kafka_client absl::flags absl::flags_parse absl::str_format absl::strings)
+  bench_kafka_client absl::flags absl::flags_parse absl::str_format absl::strings absl::time)
 
 add_executable(read-loop read_loop.cc)
 target_link_libraries(read-loop PRIVATE bench_kafka_client)

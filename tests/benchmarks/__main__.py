@@ -16,7 +16,7 @@ from benchmarks.programs import BenchmarkError, build_sdk, build_store
 from benchmarks.report import print_contention_report, print_latency_report, print_report
 from benchmarks.rows import DATABASES, GROUPS, ROWS, ContentionRow, LatencyRow, Row, select
 from benchmarks.sides import Side
-from benchmarks.workloads import COMPRESSIONS, DATABASE_SHRINK, USUAL_DELTAS, Workload, load
+from benchmarks.workloads import COMPRESSIONS, DATABASE_SHRINK, USUAL_DELTAS, USUAL_EVENTS, Workload, events, load
 from harness.database import DatabaseServer
 from harness.kafka import Kafka
 from harness.maven import MavenError
@@ -42,7 +42,7 @@ def _parse_options() -> argparse.Namespace:
         "--deltas",
         type=_positive,
         metavar="N",
-        help="default: 4 million, or 100,000 for wide; a tenth of that into a database",
+        help="default: 4 million, 100,000 for wide, or 1 million events; a tenth of that into a database",
     )
     add("--runs", type=_positive, metavar="N", default=3, help="of each side (default: 3)")
     add("--rows", action="extend", nargs="+", choices=[*GROUPS, *ROWS], help="default: all")
@@ -59,8 +59,12 @@ def _benchmark(options: argparse.Namespace, brokers: str) -> None:
         build_sdk(sdk)
     print(f"{len(os.sched_getaffinity(0))} cores, Kafka at {brokers}, median of {options.runs}")
     throughput = [row for row in rows if isinstance(row, Row)]
-    if in_memory := [row for row in throughput if row.database is None]:
+    if in_memory := [row for row in throughput if row.database is None and not row.events]:
         _throughput(options, brokers, in_memory)
+    for row in throughput:
+        for compression in (options.compression or COMPRESSIONS) if row.events else []:
+            workload = events(str(row.events), options.deltas or USUAL_EVENTS, compression)
+            _compare(options, brokers, [row], workload)
     if latency := [row for row in rows if isinstance(row, LatencyRow)]:
         _latency(options, brokers, latency)
     for name in DATABASES:
@@ -103,18 +107,26 @@ def _throughput(
     database: DatabaseServer | None = None,
 ) -> None:
     """The rows share their database and their topic's size."""
-    compared = [] if options.baselines_only else rows
-    sides = _sides(rows, compared)
     for name in options.workload or ["carts"]:
         usual = USUAL_DELTAS[name] // (DATABASE_SHRINK if database else 1)
         deltas = max(1, (options.deltas or usual) // rows[0].shrink)
         for compression in options.compression or COMPRESSIONS:
-            workload = Workload(name, deltas, compression)
-            title = f"{name}, {workload.deltas:,} deltas, compression {compression}"
-            print(f"\n{title} (topic {workload.topic})", flush=True)
-            load(workload, brokers)
-            results = measure(sides, workload, brokers, options.runs, database)
-            print_report(workload, results, compared)
+            _compare(options, brokers, rows, Workload(name, deltas, compression), database)
+
+
+def _compare(
+    options: argparse.Namespace,
+    brokers: str,
+    rows: list[Row],
+    workload: Workload,
+    database: DatabaseServer | None = None,
+) -> None:
+    compared = [] if options.baselines_only else rows
+    title = f"{workload.name}, {workload.deltas:,} deltas, compression {workload.compression}"
+    print(f"\n{title} (topic {workload.topic})", flush=True)
+    load(workload, brokers)
+    results = measure(_sides(rows, compared), workload, brokers, options.runs, database)
+    print_report(workload, results, compared)
 
 
 def main() -> None:

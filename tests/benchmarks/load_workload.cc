@@ -14,7 +14,7 @@
 #include "kafka_client.h"
 #include "workloads.h"
 
-ABSL_FLAG(std::string, workload, "carts", "carts, hot, hubs or wide");
+ABSL_FLAG(std::string, workload, "carts", "carts, hot, hubs, wide or enrollments");
 ABSL_FLAG(uint64_t, deltas, 100'000, "how many to write");
 ABSL_FLAG(uint64_t, seed, 1, "the same seed gives the same deltas");
 ABSL_FLAG(std::string, file, "", "the JSON Lines file to write");
@@ -108,7 +108,7 @@ int main(int argc, char** argv) {
   QCHECK(file.empty() != topic.empty()) << "give either --file or --topic";
   const auto workload = graphsink::bench::MakeWorkload(absl::GetFlag(FLAGS_workload), deltas,
                                                        absl::GetFlag(FLAGS_seed));
-  QCHECK(workload.has_value()) << "--workload must be carts, hot, hubs or wide";
+  QCHECK(workload.has_value()) << "--workload must be carts, hot, hubs, wide or enrollments";
   if (topic.empty()) {
     graphsink::bench::WriteFile(*workload, deltas, file);
   } else {

@@ -82,9 +82,10 @@ def _run(
             brokers, workload.topic, folder, None if database else file, database=database
         )
         timing = time_run(side.commands(setup), folder)
-        if timing.records != workload.deltas:
+        expected = workload.records if side is READ_LOOP else workload.deltas
+        if timing.records != expected:
             raise BenchmarkError(
-                f"{side.name} handled {timing.records:,} records of {workload.deltas:,}"
+                f"{side.name} handled {timing.records:,} records of {expected:,}"
             )
         if database is not None and file is not None:
             databases.export(database, file)

@@ -34,9 +34,11 @@ class Row:
     database: str | None = None
     # For a slow baseline, both sides read a topic this many times smaller.
     shrink: int = 1
+    # The workload of events that it reads in the place of deltas.
+    events: str | None = None
 
     def targets(self, workload: str) -> Targets | None:
-        if workload == "carts" or self.carts_targets is None:
+        if workload in ("carts", self.events) or self.carts_targets is None:
             return self.carts_targets
         # Elsewhere a row must not fall behind its baseline, unless that baseline is the limit.
         return Targets(speed=min(1, self.carts_targets.speed))
@@ -90,8 +92,11 @@ _DATABASES: dict[str, AnyRow] = {
     "postgres": Row(sides.POSTGRES_STORE, sides.JDBC, Targets(speed=2), database="postgres"),
     "postgres-contention": ContentionRow("postgres"),
 }
-ROWS: dict[str, AnyRow] = {**_CORE, **_SDKS, **_DATABASES}
-GROUPS = {"core": list(_CORE), "sdks": list(_SDKS), "databases": list(_DATABASES)}
+_EVENTS = {
+    "mapping": Row(sides.MAPPING, sides.JAVA_BY_HAND, Targets(speed=4), events="enrollments"),
+}
+ROWS: dict[str, AnyRow] = {**_CORE, **_SDKS, **_DATABASES, **_EVENTS}
+GROUPS = {"core": list(_CORE), "sdks": list(_SDKS), "databases": list(_DATABASES), "events": list(_EVENTS)}
 
 
 def select(names: Iterable[str]) -> list[AnyRow]:

@@ -8,7 +8,7 @@ from benchmarks import programs
 from benchmarks.databases import in_environment
 from harness import maven
 from harness.database import DatabaseServer
-from harness.paths import BUILD
+from harness.paths import BUILD, ROOT
 
 
 @dataclass(frozen=True)
@@ -150,6 +150,12 @@ SIDECAR_ALONE = Side(
     "sidecar alone",
     lambda setup: _with_store(setup, programs.NULL_STORE, setup.store_address),
     keeps_graph=False,
+)
+
+_ENROLLMENTS = str(ROOT / "examples/enrollments/mapping.yaml")
+MAPPING = Side("mapping", lambda setup: Commands(_sidecar(setup, "--mapping", _ENROLLMENTS)))
+JAVA_BY_HAND = Side(
+    "Java, mapping by hand", lambda setup: _in_process(setup, *_java("EnrollmentSink", "6g"))
 )
 
 NEO4J_STORE = Side("Neo4j store", _ready_store)

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "absl/strings/str_cat.h"
+#include "absl/time/time.h"
 
 namespace graphsink::bench {
 namespace {
@@ -68,6 +69,24 @@ class Generator {
                     .from = StrCat("site:", from),
                     .to = StrCat("site:", to)};
     return deleted ? EdgeTombstone(link) : EdgeDelta(link, LineProperties());
+  }
+
+  // Events for examples/enrollments/mapping.yaml, a few for each enrollment, out of order.
+  Record Enrollments() {
+    constexpr uint64_t kCoursesAStudent = 10;
+    constexpr uint64_t kYearMs = uint64_t{365} * 86'400'000;
+    constexpr auto kStates = std::to_array({"ENROLLED", "WAITLISTED", "DROPPED", "COMPLETED"});
+    const uint64_t number = Below(1 + deltas_ / 2);
+    const std::string student = StrCat("s", number / kCoursesAStudent);
+    const uint64_t state = Below(kStates.size());
+    const absl::Time time = absl::FromUnixMillis(1'767'225'600'000 + Below(kYearMs));
+    return {.key = student,
+            .value = StrCat(R"({"studentId":")", student, R"(","courseCode":"C)", number * 7 % 2000,
+                            R"(","term":"2026-)", number % 4, R"(","status":")", kStates[state],
+                            R"(","grade":)", state == 3 ? R"("B")" : "null", R"(,"occurredAt":")",
+                            absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", time, absl::UTCTimeZone()),
+                            "\"}"),
+            .subject = student};
   }
 
   // Carts and lines with 50 properties each.
@@ -225,6 +244,7 @@ std::optional<Workload> MakeWorkload(std::string_view name, uint64_t deltas, uin
   if (name == "hot") return std::bind_front(&Generator::Hot, generator);
   if (name == "hubs") return std::bind_front(&Generator::Hubs, generator);
   if (name == "wide") return std::bind_front(&Generator::Wide, generator);
+  if (name == "enrollments") return std::bind_front(&Generator::Enrollments, generator);
   return std::nullopt;
 }
 

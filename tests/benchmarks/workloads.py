@@ -7,6 +7,9 @@ from benchmarks import programs
 from harness.topics import Topics
 
 USUAL_DELTAS = {"carts": 4_000_000, "hot": 4_000_000, "hubs": 4_000_000, "wide": 100_000}
+USUAL_EVENTS = 1_000_000
+# The workloads of events, and how many deltas each event becomes.
+_DELTAS_AN_EVENT = {"enrollments": 7}
 # A database gets this many times fewer.
 DATABASE_SHRINK = 10
 COMPRESSIONS = ["none", "lz4"]
@@ -26,19 +29,27 @@ class Workload:
     def topic(self) -> str:
         return f"bench-{self.name}-{self.deltas}-{self.compression}"
 
+    @property
+    def records(self) -> int:
+        return self.deltas // _DELTAS_AN_EVENT.get(self.name, 1)
+
+
+def events(name: str, count: int, compression: str) -> Workload:
+    return Workload(name, count * _DELTAS_AN_EVENT[name], compression)
+
 
 def load(workload: Workload, brokers: str) -> None:
     """Keeps a topic that is loaded already, and replaces one whose loading was cut short."""
     topics = Topics(brokers)
     if workload.topic in topics.names():
-        if sum(topics.end_offsets(workload.topic)) == workload.deltas:
+        if sum(topics.end_offsets(workload.topic)) == workload.records:
             return
         topics.delete(workload.topic)
     topics.create(workload.topic, PARTITIONS, _TOPIC_CONFIG)
     programs.run(
         programs.LOAD_WORKLOAD,
         f"--workload={workload.name}",
-        f"--deltas={workload.deltas}",
+        f"--deltas={workload.records}",
         f"--compression={workload.compression}",
         f"--brokers={brokers}",
         f"--topic={workload.topic}",

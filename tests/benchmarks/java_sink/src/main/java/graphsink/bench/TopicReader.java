@@ -11,17 +11,20 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.StringDeserializer;
 
-/** One thread's share of a topic's partitions, as checked deltas. */
+/** One thread's share of a topic's partitions, as checked deltas or as records. */
 final class TopicReader implements AutoCloseable {
   private final KafkaConsumer<String, byte[]> consumer;
   private final List<TopicPartition> partitions;
-  private final Consumer<Delta> onDelta;
-  private final Runnable onEmptyRecord;
+  private final Consumer<ConsumerRecord<String, byte[]>> onRecord;
 
   TopicReader(String brokers, String topic, int reader, int readers, Consumer<Delta> onDelta,
       Runnable onEmptyRecord) {
-    this.onDelta = onDelta;
-    this.onEmptyRecord = onEmptyRecord;
+    this(brokers, topic, reader, readers, record -> handle(record, onDelta, onEmptyRecord));
+  }
+
+  TopicReader(String brokers, String topic, int reader, int readers,
+      Consumer<ConsumerRecord<String, byte[]>> onRecord) {
+    this.onRecord = onRecord;
     Map<String, Object> config = Map.ofEntries(Map.entry("bootstrap.servers", brokers),
         Map.entry("isolation.level", "read_committed"), Map.entry("auto.offset.reset", "earliest"),
         Map.entry("enable.metrics.push", false), Map.entry("fetch.max.wait.ms", 25),
@@ -64,10 +67,10 @@ final class TopicReader implements AutoCloseable {
   }
 
   private void poll() {
-    consumer.poll(Duration.ofMillis(100)).forEach(this::handle);
+    consumer.poll(Duration.ofMillis(100)).forEach(onRecord);
   }
 
-  private void handle(ConsumerRecord<String, byte[]> record) {
+  private static void handle(ConsumerRecord<String, byte[]> record, Consumer<Delta> onDelta, Runnable onEmptyRecord) {
     if (record.value() == null || record.value().length == 0) {
       onEmptyRecord.run();
       return;
