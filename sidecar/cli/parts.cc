@@ -42,7 +42,8 @@ absl::Status Keep(auto opened, auto& part) {
 
 absl::Status OpenSource(const RunOptions& options, Parts& parts) {
   if (!options.file.empty()) {
-    return Keep(FileSource::Open(options.file, options.pipeline.sink.version, options.line_format), parts.source);
+    return Keep(FileSource::Open(options.file, options.pipeline.sink.version, options.line_format),
+                parts.source);
   }
   if (!options.topics.topics.empty()) return Keep(TopicSource::Open(options.topics), parts.source);
   parts.source = std::make_unique<NoSource>();

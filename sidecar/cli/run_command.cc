@@ -219,7 +219,7 @@ absl::Status LoadMapping(RunFlags& flags) {
   if (!mapping.ok()) return mapping.status();
   options.mapping = *mapping;
   if (options.topics.topics.empty() && options.file.empty() && !options.pipeline.sink.push &&
- !options.topics.kafka.brokers.empty()) {
+      !options.topics.kafka.brokers.empty()) {
     options.topics.topics = options.mapping->topics();
   }
   return absl::OkStatus();
@@ -243,7 +243,8 @@ void Derive(const CLI::App& app, RunFlags& flags) {
   }
   const bool consumer = options.consumer || options.command_is_consumer;
   topics.deltas = !consumer && !options.mapping;
-  topics.kafka.read_headers = consumer || !options.dead_letter_topic.empty() || (options.mapping && options.mapping->needs_headers());
+  topics.kafka.read_headers = consumer || !options.dead_letter_topic.empty() ||
+                              (options.mapping && options.mapping->needs_headers());
   if (!options.dead_letter_topic.empty()) sink.dead_letter_limit = flags.dead_letter_limit;
   topics.sink_version = sink.version;
   if (!sink.parallel) topics.readers = 1;

@@ -27,7 +27,8 @@ const JsonValue* RowSchema(const JsonValue* envelope) {
   for (const JsonValue& field : *fields) {
     if (field.TextOf("field") == "after") return &field;
   }
-  return nullptr;
+  // Some writers give the row's schema alone.
+  return envelope;
 }
 
 }  // namespace
@@ -41,8 +42,9 @@ bool Change::IsEmptyEnvelope(const JsonValue& value) { return Payload(value).is_
 
 void Change::Begin(JsonValue& value) {
   if (!Is(value)) {
-    Refuse("the value is not a Debezium change event, which has 'op' and 'source'; if the "
-           "connector has a transform such as ExtractNewRecordState, remove it");
+    Refuse(
+        "the value is not a Debezium change event, which has 'op' and 'source'; if the "
+        "connector has a transform such as ExtractNewRecordState, remove it");
   }
   JsonValue& payload = Payload(value);
   schema_ = RowSchema(value.Find("schema"));
@@ -52,7 +54,8 @@ void Change::Begin(JsonValue& value) {
   after_ = operation_ == "d" ? nullptr : ObjectIn(payload, "after");
   // Early releases gave a snapshot's rows as creates.
   const std::string_view snapshot = source_->TextOf("snapshot");
-  is_snapshot_ = operation_ == "r" || (operation_ == "c" && (snapshot == "true" || snapshot == "last"));
+  is_snapshot_ =
+      operation_ == "r" || (operation_ == "c" && (snapshot == "true" || snapshot == "last"));
 }
 
 std::string Change::TableName() const {

@@ -21,9 +21,9 @@ constexpr std::string_view kMarker = "__debezium_unavailable_value";
 bool IsUnavailable(const JsonValue& value) {
   constexpr std::array<std::string_view, 6> kAsText = {
       kMarker,
-      "X19kZWJleml1bV91bmF2YWlsYWJsZV92YWx1ZQ==",                     // bytea
-      "5f5f646562657a69756d5f756e617661696c61626c655f76616c7565",     // bytea, as hex
-      "b68a35a7-17ad-35b3-af2a-ae46edb4545a",                         // uuid[]
+      "X19kZWJleml1bV91bmF2YWlsYWJsZV92YWx1ZQ==",                            // bytea
+      "5f5f646562657a69756d5f756e617661696c61626c655f76616c7565",            // bytea, as hex
+      "b68a35a7-17ad-35b3-af2a-ae46edb4545a",                                // uuid[]
       R"({"__debezium_unavailable_value":"__debezium_unavailable_value"})",  // hstore
       R"(["__debezium_unavailable_value"])"};
   if (!value.is_container()) return std::ranges::find(kAsText, value.text) != kAsText.end();

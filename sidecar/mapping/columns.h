@@ -20,7 +20,8 @@ class Columns {
   // Puts each column's real value in its place, or marks it with a flaw.
   void Decode(JsonValue& row, const Table& table, JsonTree& tree) const;
 
-  // Whether `column`, not yet decoded, could be what Debezium fills in for one that it was not sent.
+  // Whether `column`, not yet decoded, could be what Debezium fills in for one that it was not
+  // sent.
   [[nodiscard]] bool MayBeFiller(const JsonValue& column) const;
 
   [[nodiscard]] bool has_schema() const { return !schemas_.empty(); }

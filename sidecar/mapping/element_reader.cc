@@ -21,13 +21,14 @@ std::string ComparedText(const Yaml& yaml) {
   if (const Number number = ReadNumber(yaml.text); number.is_integer()) {
     return absl::StrCat(number.integer);
   }
-  return yaml.text;
+  const std::string lower = absl::AsciiStrToLower(yaml.text);
+  return lower == "true" || lower == "false" ? lower : yaml.text;
 }
 
 void Choose(const std::string& name, Field field, const Yaml& where, Properties& properties) {
   if (IsReservedProperty(name)) {
-    where.Fail("the property name ", Quoted(name), " is reserved; rename it, as in {sourceId: ",
-               Printable(field.text), "}");
+    where.Fail("the property name ", Quoted(name),
+               " is reserved; rename it, as in {sourceId: ", Printable(field.text), "}");
   }
   if (std::ranges::find(properties.chosen, name, &Properties::Chosen::name) !=
       properties.chosen.end()) {
@@ -141,8 +142,8 @@ Endpoint ReadEndpoint(const Yaml& yaml, const Edge& edge, const std::vector<Node
   if (name != text) {
     if (!text.ends_with(']')) yaml.Fail(Quoted(text), " has an unclosed [");
     if (!node->ref) yaml.Fail("node ", Quoted(name), " needs 'ref': the field that edges name");
-    end.ref = Field::Parse(text.substr(name.size() + 1, text.size() - name.size() - 2), in_item,
-                           yaml);
+    end.ref =
+        Field::Parse(text.substr(name.size() + 1, text.size() - name.size() - 2), in_item, yaml);
   } else if (node->each && (!in_item || node->each->choices != edge.each->choices)) {
     yaml.Fail("there is a node ", Quoted(name), " for each of ", Quoted(node->each->text),
               "; give the edge the same 'each', or pick one with ", name, "[FIELD]");

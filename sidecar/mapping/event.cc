@@ -158,8 +158,8 @@ void Event::RefuseLacking(const Field& field, const JsonValue* item, std::string
   if (value != nullptr) state = value->is_null() ? "null" : "empty";
   const bool of_line = !record_->needs_key && !field.Reads(Root::kValue) &&
                        !field.Reads(Root::kItem) && value == nullptr;
-  Refuse("field ", Quoted(field.text), " is ", state, ", and ",
-         purpose, " needs it", of_line ? "; a file's lines have it only with --records" : "");
+  Refuse("field ", Quoted(field.text), " is ", state, ", and ", purpose, " needs it",
+         of_line ? "; a file's lines have it only with --records" : "");
 }
 
 const Condition* Event::FirstUnmet(const std::vector<Condition>& conditions,
@@ -184,7 +184,8 @@ void RefuseFlaw(const JsonValue& value) {
   const std::string_view or_schema = ", or set value.converter.schemas.enable=true";
   switch (value.flaw) {
     case Flaw::kMaybeDate:
-      Refuse("column '", name, "' could be a number, a date or a time, and the event has no schema ",
+      Refuse("column '", name,
+             "' could be a number, a date or a time, and the event has no schema ",
              "to say which; give its type, as in 'columns: {", name,
              ": number}' (or date, timestamp(us)...)", or_schema);
     case Flaw::kMaybeDecimal:
@@ -192,7 +193,8 @@ void RefuseFlaw(const JsonValue& value) {
              "schema to say which; give its type, as in 'columns: {", name,
              ": text}' (or decimal(2)...)", or_schema);
     case Flaw::kNotItsType:
-      Refuse("column '", name, "' does not hold the type that 'columns' or the event's schema gives ",
+      Refuse("column '", name,
+             "' does not hold the type that 'columns' or the event's schema gives ",
              "it; give the right one under 'columns'");
     case Flaw::kUnavailable:
       Refuse("column '", name, "' holds Debezium's marker for a large value that did not change; ",

@@ -20,7 +20,8 @@ class Event {
   // `topic` is the record's, or the one that it is taken to be of.
   void Begin(const Record& record, std::string_view topic);
 
-  // Says what `$value` is: nothing, the record's value, or a row. What it lacks is read from `rest`.
+  // Says what `$value` is: nothing, the record's value, or a row. What it lacks is read from
+  // `rest`.
   void SetValue(const JsonValue* value, const JsonValue* rest = nullptr);
 
   // For Debezium, whose key is read beforehand and whose rows have every column.

@@ -18,7 +18,8 @@ using Kind = JsonValue::Kind;
 void RefuseFramed(std::string_view document, std::string_view what) {
   using namespace std::string_view_literals;
   std::string_view form;
-  if (document.starts_with('\0')) form = "Avro, Protobuf or JSON Schema in a schema registry's frame";
+  if (document.starts_with('\0'))
+    form = "Avro, Protobuf or JSON Schema in a schema registry's frame";
   if (document.starts_with("Obj\x01"sv) || document.starts_with("\xC3\x01"sv)) form = "Avro";
   if (document.starts_with("\x03\0"sv) || document.starts_with("\x03\x05"sv)) {
     form = "Avro or another format in AWS Glue's frame";

@@ -141,15 +141,17 @@ int64_t Mapper::VersionOf(const Rule& rule) {
   if (version.kind == kLogPosition) return change_.Version(*rule.table);
   if (version.kind == kOffset) {
     if (record.partition > 0 && !record.key) {
-      Refuse("the record has no key, so one element's events may be on different partitions, whose "
-             "offsets do not compare; give records keys, or take the version from a timestamp");
+      Refuse(
+          "the record has no key, so one element's events may be on different partitions, whose "
+          "offsets do not compare; give records keys, or take the version from a timestamp");
     }
     return record.position.offset + 1;
   }
   const std::string& name = version.field->text;
   const JsonValue& value = event_.Need(*version.field, nullptr, "the version");
   if (version.kind == kTimestamp) {
-    const TimeFormat format = event_.IsRecordTime(value) ? TimeFormat{.unit_digits = 3} : version.time;
+    const TimeFormat format =
+        event_.IsRecordTime(value) ? TimeFormat{.unit_digits = 3} : version.time;
     return TimestampVersion(ReadTimestamp(value.text, format, name), record.position.offset);
   }
   const Number number = ReadNumber(value.text);

@@ -24,8 +24,8 @@ std::string Say(const auto& number) { return absl::StrCat(static_cast<int64_t>(n
 std::string Say(const Names& names) { return Ordered({names.begin(), names.end()}); }
 
 std::string Say(const Field& field) {
-  return Ordered(
-      Each(field.choices, [](const Path& path) { return Say(path.root) + "." + Ordered(path.names); }));
+  return Ordered(Each(field.choices,
+                      [](const Path& path) { return Say(path.root) + "." + Ordered(path.names); }));
 }
 
 std::vector<std::string> Say(const std::vector<Field>& fields) {

@@ -6,7 +6,8 @@
 #include "mapping/rule.h"
 
 // Text that is equal for rules that make the same of an event. Fingerprints are hashes of it, so it
-// is a stored format: a new feature must add nothing to it for a rule that does not use the feature.
+// is a stored format: a new feature must add nothing to it for a rule that does not use the
+// feature.
 namespace graphsink::mapping {
 
 // It leaves out the rule's topics, and what only decides whether an event is refused.

@@ -9,7 +9,8 @@
 
 namespace graphsink::mapping {
 
-// Writes an element's properties, with the guarantees that store.proto lists. One thread reuses one.
+// Writes an element's properties, with the guarantees that store.proto lists. One thread reuses
+// one.
 class PropertiesWriter {
  public:
   // The result is valid until the next call.

@@ -54,7 +54,8 @@ ColumnType ReadColumnType(const Yaml& yaml) {
     int scale = 0;
     if (!absl::ConsumePrefix(&text, "(") || !absl::ConsumeSuffix(&text, ")") ||
         !absl::SimpleAtoi(text, &scale) || scale < -kMostScale || scale > kMostScale) {
-      yaml.Fail("write decimal(SCALE), with the digits after the point: numeric(10,2) is decimal(2)");
+      yaml.Fail(
+          "write decimal(SCALE), with the digits after the point: numeric(10,2) is decimal(2)");
     }
     return {.kind = kDecimal, .digits = scale};
   }
@@ -111,7 +112,8 @@ void CompleteTable(Rule& rule) {
   if (rule.version.kind == Version::Kind::kNone) rule.version.kind = Version::Kind::kLogPosition;
 
   Table& table = *rule.table;
-  ForEachIdentityField(rule, [&](const Field& field) { AddColumns(field, table.identity_columns); });
+  ForEachIdentityField(rule,
+                       [&](const Field& field) { AddColumns(field, table.identity_columns); });
   const auto is_row = [](const Node& node) { return node.is_retired() && !node.each; };
   if (std::ranges::count_if(rule.nodes, is_row) != 1) return;
   for (const Field& field : std::ranges::find_if(rule.nodes, is_row)->id.fields) {
@@ -181,9 +183,9 @@ std::string ReadTopic(const Yaml& yaml) {
 }
 
 Rule ReadRule(const Yaml& yaml) {
-  yaml.ExpectKeys("a rule", {"topic", "when", "require", "version", "nodes", "edges", "delete_when",
-                             "no_value", "previous", "ignore", "debezium", "columns",
-                             "replica_identity", "snapshot"});
+  yaml.ExpectKeys(
+      "a rule", {"topic", "when", "require", "version", "nodes", "edges", "delete_when", "no_value",
+                 "previous", "ignore", "debezium", "columns", "replica_identity", "snapshot"});
   Rule rule{.line = yaml.line,
             .table = ReadTable(yaml),
             .when = ReadConditions(yaml.Find("when"), false),

@@ -53,7 +53,8 @@ struct Scanner {
       int64_t within_minute = Digits(2, 60) * kMillion;
       if (Take(".,")) {
         ok &= AtDigit();
-        for (int64_t unit = kMillion / 10; AtDigit(); unit /= 10) within_minute += unit * Digits(1, 9);
+        for (int64_t unit = kMillion / 10; AtDigit(); unit /= 10)
+          within_minute += unit * Digits(1, 9);
       }
       // A leap second must not pass the next minute's start.
       micros += std::min(within_minute, 60 * kMillion - 1);

@@ -14,6 +14,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "delta/printable.h"
 
 namespace graphsink::mapping {
@@ -147,7 +148,9 @@ size_t EditDistance(std::string_view a, std::string_view b) {
 }  // namespace
 
 Yaml Yaml::Parse(const std::string& text) {
-  std::istringstream stream(text);
+  // yaml-cpp does not take a bare carriage return as the line end that YAML says it is.
+  const bool has_line_feeds = text.find('\n') != std::string::npos;
+  std::istringstream stream(has_line_feeds ? text : absl::StrReplaceAll(text, {{"\r", "\n"}}));
   Builder builder;
   try {
     YAML::Parser parser(stream);

@@ -23,14 +23,20 @@ std::string AbsolutePath(const std::string& path) {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<FileSource>> FileSource::Open(const std::string& path,
-                                                             int32_t sink_version, LineFormat format) {
+                                                             int32_t sink_version,
+                                                             LineFormat format) {
   absl::StatusOr<LineReader> reader = LineReader::Open(path);
   if (!reader.ok()) return reader.status();
-  return std::unique_ptr<FileSource>(new FileSource(path, sink_version, format, *std::move(reader)));
+  return std::unique_ptr<FileSource>(
+      new FileSource(path, sink_version, format, *std::move(reader)));
 }
 
-FileSource::FileSource(std::string path, int32_t sink_version, LineFormat format, LineReader first_reader)
-    : path_(std::move(path)), stream_(IsStream(path_)), sink_version_(sink_version), format_(format) {
+FileSource::FileSource(std::string path, int32_t sink_version, LineFormat format,
+                       LineReader first_reader)
+    : path_(std::move(path)),
+      stream_(IsStream(path_)),
+      sink_version_(sink_version),
+      format_(format) {
   if (stream_) file_.emplace(std::move(first_reader), Duration(), format_);
 }
 

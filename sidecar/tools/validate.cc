@@ -66,11 +66,12 @@ std::string LineCounts::Summary() const {
 absl::StatusOr<LineCounts> Validate(const std::string& path, std::ostream& report,
                                     const GoodLineHandler& on_good) {
   DeltaDecoder decoder;
-  return ReadAll({.path = path, .format = LineFormat::kDeltas}, decoder, report,
-                 [&](const Record& record, std::span<const Delta> deltas, const LineCounts& so_far) {
-                   if (!on_good || so_far.bad > 0) return absl::OkStatus();
-                   return on_good(record, deltas.empty() ? nullptr : &deltas.front());
-                 });
+  return ReadAll(
+      {.path = path, .format = LineFormat::kDeltas}, decoder, report,
+      [&](const Record& record, std::span<const Delta> deltas, const LineCounts& so_far) {
+        if (!on_good || so_far.bad > 0) return absl::OkStatus();
+        return on_good(record, deltas.empty() ? nullptr : &deltas.front());
+      });
 }
 
 absl::StatusOr<LineCounts> ValidateEvents(std::shared_ptr<const Mapping> mapping,
@@ -81,10 +82,10 @@ absl::StatusOr<LineCounts> ValidateEvents(std::shared_ptr<const Mapping> mapping
   return ReadAll(events, decoder, report,
                  [&](const Record&, std::span<const Delta> made, const LineCounts&) {
                    for (const Delta& delta : made) {
- const absl::StatusOr<std::string_view> line = writer.AsRecord(delta);
- if (!line.ok()) return line.status();
- deltas << *line << '\n';
-}
+                     const absl::StatusOr<std::string_view> line = writer.AsRecord(delta);
+                     if (!line.ok()) return line.status();
+                     deltas << *line << '\n';
+                   }
                    return absl::OkStatus();
                  });
 }

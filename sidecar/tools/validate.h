@@ -41,7 +41,8 @@ struct Events {
   std::string topic;
 };
 
-// Writes what each good event becomes to `deltas`, in the delta format, and each bad one to `report`.
+// Writes what each good event becomes to `deltas`, in the delta format, and each bad one to
+// `report`.
 absl::StatusOr<LineCounts> ValidateEvents(std::shared_ptr<const Mapping> mapping,
                                           const Events& events, std::ostream& deltas,
                                           std::ostream& report);

@@ -16,7 +16,15 @@ from benchmarks.programs import BenchmarkError, build_sdk, build_store
 from benchmarks.report import print_contention_report, print_latency_report, print_report
 from benchmarks.rows import DATABASES, GROUPS, ROWS, ContentionRow, LatencyRow, Row, select
 from benchmarks.sides import Side
-from benchmarks.workloads import COMPRESSIONS, DATABASE_SHRINK, USUAL_DELTAS, USUAL_EVENTS, Workload, events, load
+from benchmarks.workloads import (
+    COMPRESSIONS,
+    DATABASE_SHRINK,
+    USUAL_DELTAS,
+    USUAL_EVENTS,
+    Workload,
+    events,
+    load,
+)
 from harness.database import DatabaseServer
 from harness.kafka import Kafka
 from harness.maven import MavenError

@@ -84,9 +84,7 @@ def _run(
         timing = time_run(side.commands(setup), folder)
         expected = workload.records if side is READ_LOOP else workload.deltas
         if timing.records != expected:
-            raise BenchmarkError(
-                f"{side.name} handled {timing.records:,} records of {expected:,}"
-            )
+            raise BenchmarkError(f"{side.name} handled {timing.records:,} records of {expected:,}")
         if database is not None and file is not None:
             databases.export(database, file)
         return timing, programs.run(programs.GRAPH_DIGEST, str(file)) if file else None

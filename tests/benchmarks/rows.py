@@ -96,7 +96,12 @@ _EVENTS = {
     "mapping": Row(sides.MAPPING, sides.JAVA_BY_HAND, Targets(speed=4), events="enrollments"),
 }
 ROWS: dict[str, AnyRow] = {**_CORE, **_SDKS, **_DATABASES, **_EVENTS}
-GROUPS = {"core": list(_CORE), "sdks": list(_SDKS), "databases": list(_DATABASES), "events": list(_EVENTS)}
+GROUPS = {
+    "core": list(_CORE),
+    "sdks": list(_SDKS),
+    "databases": list(_DATABASES),
+    "events": list(_EVENTS),
+}
 
 
 def select(names: Iterable[str]) -> list[AnyRow]:

@@ -80,13 +80,13 @@ class Generator {
     const std::string student = StrCat("s", number / kCoursesAStudent);
     const uint64_t state = Below(kStates.size());
     const absl::Time time = absl::FromUnixMillis(1'767'225'600'000 + Below(kYearMs));
-    return {.key = student,
-            .value = StrCat(R"({"studentId":")", student, R"(","courseCode":"C)", number * 7 % 2000,
-                            R"(","term":"2026-)", number % 4, R"(","status":")", kStates[state],
-                            R"(","grade":)", state == 3 ? R"("B")" : "null", R"(,"occurredAt":")",
-                            absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", time, absl::UTCTimeZone()),
-                            "\"}"),
-            .subject = student};
+    return {
+        .key = student,
+        .value = StrCat(R"({"studentId":")", student, R"(","courseCode":"C)", number * 7 % 2000,
+                        R"(","term":"2026-)", number % 4, R"(","status":")", kStates[state],
+                        R"(","grade":)", state == 3 ? R"("B")" : "null", R"(,"occurredAt":")",
+                        absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", time, absl::UTCTimeZone()), "\"}"),
+        .subject = student};
   }
 
   // Carts and lines with 50 properties each.

@@ -19,9 +19,9 @@ struct Record {
 // Each call returns the next record. Versions rise from one to the next.
 using Workload = std::function<Record()>;
 
-// Returns "carts", "hot", "hubs", "wide" or the events of "enrollments", or nothing for another name. `deltas` is how many
-// records will be drawn, which sets the size of the graph. The same arguments give the same records
-// on any machine.
+// Returns "carts", "hot", "hubs", "wide" or the events of "enrollments", or nothing for another
+// name. `deltas` is how many records will be drawn, which sets the size of the graph. The same
+// arguments give the same records on any machine.
 std::optional<Workload> MakeWorkload(std::string_view name, uint64_t deltas, uint64_t seed);
 
 }  // namespace graphsink::bench

@@ -25,7 +25,7 @@ std::string Fingerprint(std::string_view rules) {
 }
 
 TEST(MappingTest, DifferentValuesGiveDifferentIds) {
-  const std::vector<std::string> values = {"",  "a",   "/",   "a/",    "/a", "%",
+  const std::vector<std::string> values = {"",  "a",   "/",   "a/",    "/a",    "%",
                                            "|", "%2F", "a|a", R"(\\)", R"(\\|)"};
   std::set<std::string> nodes;
   std::set<std::string> edges;
@@ -167,7 +167,7 @@ TEST(MappingTest, TheFingerprintFollowsTheMeaning) {
       nodes: {n: {id: "n:{n}", labels: [A, B], properties: [p, q]}},
       edges: [{from: n, type: T, to: "m:{m}"}]})";
   // A stored format: if this changes, every durable store must be rebuilt.
-  const std::string pinned = "PINNED";
+  const std::string pinned = "5916775698b5780e";
   EXPECT_EQ(Fingerprint(rule), pinned);
   EXPECT_EQ(Fingerprint(R"({topic: b, version: 1, nodes: {n: {id: other}}},
       {edges: {type: T, to: "m:{m}", from: "n:{$value.n}"}, when: {k: [y, x]}, no_value: ignore,

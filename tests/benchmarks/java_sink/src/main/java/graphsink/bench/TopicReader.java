@@ -70,7 +70,8 @@ final class TopicReader implements AutoCloseable {
     consumer.poll(Duration.ofMillis(100)).forEach(onRecord);
   }
 
-  private static void handle(ConsumerRecord<String, byte[]> record, Consumer<Delta> onDelta, Runnable onEmptyRecord) {
+  private static void handle(
+      ConsumerRecord<String, byte[]> record, Consumer<Delta> onDelta, Runnable onEmptyRecord) {
     if (record.value() == null || record.value().length == 0) {
       onEmptyRecord.run();
       return;
