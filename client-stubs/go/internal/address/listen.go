@@ -21,7 +21,7 @@ func (a Address) Listen(mode fs.FileMode) (net.Listener, error) {
 	if info, err := os.Lstat(a.target); err == nil && info.Mode().Type() != fs.ModeSocket {
 		return nil, errors.New("that path is not a socket; choose another address")
 	}
-	unlock, err := lock(a.target + ".lock", mode)
+	unlock, err := lock(a.target+".lock", mode)
 	if err != nil {
 		return nil, err
 	}
