@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/flags.h"
 #include "decoders/delta_decoder.h"
+#include "decoders/mapping_decoder.h"
 #include "stores/remote_reader.h"
 #include "stores/remote_store.h"
 #include "stores/store_process.h"
@@ -20,6 +21,7 @@ using namespace std::chrono_literals;
 struct Flags {
   kafka::Options kafka;
   std::vector<std::string> topics;
+  std::string mapping;
   rpc::Address sidecar;
   bool has_sidecar = false;
   rpc::Address store;
@@ -57,6 +59,20 @@ absl::StatusOr<verify::Report> AtStore(verify::Topics& topics, const Flags& flag
       flags.limit, std::cout);
 }
 
+absl::StatusOr<verify::Topics> OpenTopics(const Flags& flags) {
+  if (flags.mapping.empty()) {
+    return verify::Topics::Open(flags.kafka, flags.topics, std::make_unique<DeltaDecoder>());
+  }
+  const auto mapping = Mapping::Load(flags.mapping);
+  if (!mapping.ok()) return mapping.status();
+  const std::vector<std::string>& names =
+      flags.topics.empty() ? (*mapping)->topics() : flags.topics;
+  if (absl::Status covered = (*mapping)->CheckTopics(names); !covered.ok()) return covered;
+  kafka::Options kafka = flags.kafka;
+  kafka.read_headers = (*mapping)->needs_headers();
+  return verify::Topics::Open(kafka, names, std::make_unique<MappingDecoder>(*mapping));
+}
+
 absl::StatusOr<verify::Report> Check(const Flags& flags, const StoreCommand& command) {
   const bool has_store = !flags.store.text.empty() || !command.empty();
   if (has_store && flags.has_sidecar) {
@@ -65,7 +81,10 @@ absl::StatusOr<verify::Report> Check(const Flags& flags, const StoreCommand& com
   if (flags.repair && !has_store) {
     return absl::InvalidArgumentError("--repair needs --store ADDRESS or -- COMMAND");
   }
-  auto topics = verify::Topics::Open(flags.kafka, flags.topics, std::make_unique<DeltaDecoder>());
+  if (!flags.mapping.empty() && !has_store && !flags.has_sidecar) {
+    return absl::InvalidArgumentError("an audit is for deltas; with --mapping, give a store");
+  }
+  absl::StatusOr<verify::Topics> topics = OpenTopics(flags);
   if (!topics.ok()) return topics.status();
   if (has_store) return AtStore(*topics, flags, command);
   if (flags.has_sidecar) return ThroughSidecar(*topics, flags);
@@ -81,8 +100,10 @@ Action VerifyCommand(CLI::App& app) {
       ->type_name("NAME")
       ->envname("GRAPHSINK_TOPIC")
       ->delimiter(',')
-      ->allow_extra_args(false)
-      ->required();
+      ->allow_extra_args(false);
+  app.add_option("--mapping", flags->mapping, "The mapping that the topics' events go through")
+      ->type_name("FILE")
+      ->envname("GRAPHSINK_MAPPING");
   AddAddress(app, "--store", flags->store, "The store to check: unix:PATH or HOST:PORT");
   AddSidecarAddress(app, flags->sidecar);
   // Only the flag itself chooses between a check and an audit.

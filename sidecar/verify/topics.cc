@@ -8,6 +8,7 @@ namespace graphsink::verify {
 
 absl::StatusOr<Topics> Topics::Open(kafka::Options options, std::vector<std::string> names,
                                     std::unique_ptr<Decoder> decoder) {
+  if (names.empty()) return absl::InvalidArgumentError("give --topic NAME");
   auto admin = kafka::Admin::Open(options, names);
   if (!admin.ok()) return admin.status();
   Topics topics;

@@ -131,3 +131,15 @@ def test_what_it_cannot_check_is_an_error(rig, new_topic):
     assert "--store" in refusal("verify", *topic.flags, "--repair")
     assert "GraphReader" in refusal("verify", *topic.flags, "--store", rig.store().address, code=1)
     assert "does not exist" in refusal("verify", *topic.flags, "--topic", "absent", code=1)
+
+
+def test_events_are_checked_through_their_mapping(rig, new_topic):
+    topic = new_topic(2, "delete")
+    rule = {"topic": topic.name, "version": {"field": "v"}, "nodes": {"n": {"id": "n:{k}"}}}
+    mapping = rig.file(json.dumps({"rules": [rule]}), ".yaml")
+    topic.send((str(i % 7), json.dumps({"k": i % 7, "v": i})) for i in range(50))
+    sidecar = rig.sidecar(*topic.flags, "--mapping", mapping)
+    flags = ["--address", sidecar.address, "--mapping"]
+    assert "7 elements in the store: 0 missing" in verify(topic, *flags, mapping)[1]
+    other = rig.file(mapping.read_text().replace("n:{k}", "m:{k}"), ".yaml")
+    assert "7 missing, 7 extra" in verify(topic, *flags, other, code=1)[1]

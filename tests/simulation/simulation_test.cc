@@ -46,6 +46,9 @@ class Simulation {
     for (Log& log : world_.logs)
       std::erase_if(log.records, [](auto& record) { return record.broken; });
     Settle("every partition to reach its end");
+    Await("every sidecar to be ready", [&] {
+      return std::ranges::all_of(sidecars_, [](const auto& its) { return its->core().Ready(); });
+    });
     // One that was passed is in the store only if a refill came after the store had ceased to mind.
     for (int32_t partition = 0; partition < std::ssize(world_.logs); ++partition) {
       for (const LogRecord& record : world_.logs[partition].records) {
@@ -55,9 +58,6 @@ class Simulation {
       }
     }
     EXPECT_EQ(world_.store.versions, expected_);
-    Await("every sidecar to be ready", [&] {
-      return std::ranges::all_of(sidecars_, [](const auto& its) { return its->core().Ready(); });
-    });
   }
 
  private:
