@@ -18,7 +18,7 @@ Value* ObjectIn(Value& parent, std::string_view name) {
 template <typename Value>
 Value& Payload(Value& value) {
   Value* payload = value.Find("payload");
-  return payload != nullptr && value.Find("schema") != nullptr ? *payload : value;
+  return *(payload != nullptr && value.Find("schema") != nullptr ? payload : &value);
 }
 
 const JsonValue* RowSchema(const JsonValue* envelope) {

@@ -89,7 +89,7 @@ void Mapper::ApplyToEvent(const Rule& rule, const JsonValue* value) {
   if (previous->kind != JsonValue::Kind::kObject) {
     Refuse("field ", Quoted(rule.previous->text), " must be an object of old values");
   }
-  event_.SetValue(previous, value);
+  event_.SetValue(/*value=*/previous, /*rest=*/value);
   expander_.RetireOld(rule, version);
 }
 

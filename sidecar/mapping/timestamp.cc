@@ -1,5 +1,6 @@
 #include "mapping/timestamp.h"
 
+#include <algorithm>
 #include <chrono>
 
 #include "absl/strings/ascii.h"
@@ -16,12 +17,9 @@ constexpr int64_t kEndMicroseconds = (int64_t{1} << 32) * kMillion;
 // Takes the parts of a time from the front of its text. Once one is not there, it is not ok.
 struct Scanner {
   bool Take(std::string_view any_of) {
-    for (const char c : any_of) {
-      if (!rest.starts_with(c)) continue;
-      rest.remove_prefix(1);
-      return true;
-    }
-    return false;
+    if (rest.empty() || std::ranges::count(any_of, rest.front()) == 0) return false;
+    rest.remove_prefix(1);
+    return true;
   }
 
   [[nodiscard]] bool AtDigit() const { return !rest.empty() && absl::ascii_isdigit(rest.front()); }

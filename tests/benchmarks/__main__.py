@@ -50,7 +50,7 @@ def _parse_options() -> argparse.Namespace:
         "--deltas",
         type=_positive,
         metavar="N",
-        help="default: 4 million, 100,000 for wide, or 1 million events; a tenth of that into a database",
+        help="default: 4 million (wide: 100,000; events: 1 million), and a tenth into a database",
     )
     add("--runs", type=_positive, metavar="N", default=3, help="of each side (default: 3)")
     add("--rows", action="extend", nargs="+", choices=[*GROUPS, *ROWS], help="default: all")
