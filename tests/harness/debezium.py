@@ -50,9 +50,11 @@ class Debezium(Server):
         files = [self._write("worker", worker)]
         files += [self._write(prefix, self._connector(prefix)) for prefix in self._connectors]
         return [
-            *(*JAVA, "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"),
+            *JAVA,
+            *("-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"),
             *("-cp", maven.class_path("connect", here / "connect")),
-            *("org.apache.kafka.connect.cli.ConnectStandalone", *files),
+            "org.apache.kafka.connect.cli.ConnectStandalone",
+            *files,
         ]
 
     def _is_ready(self) -> bool:
