@@ -9,8 +9,7 @@ endfunction()
 
 graphsink_folder(delta simdjson::simdjson absl::flat_hash_map absl::flat_hash_set absl::hash
                  absl::statusor absl::str_format absl::strings)
-graphsink_folder(mapping graphsink_delta yaml-cpp::yaml-cpp PkgConfig::xxhash absl::time
-                 absl::str_format)
+graphsink_folder(mapping graphsink_delta yaml-cpp::yaml-cpp PkgConfig::xxhash absl::time)
 graphsink_folder(core graphsink_delta absl::check)
 graphsink_folder(pipeline graphsink_core Threads::Threads absl::time)
 graphsink_folder(kafka graphsink_core PkgConfig::rdkafka absl::log)
