@@ -13,8 +13,14 @@ from benchmarks.contention import measure_contention
 from benchmarks.latency import RATE, measure_latency
 from benchmarks.measure import measure
 from benchmarks.programs import BenchmarkError, build_sdk, build_store
-from benchmarks.report import print_contention_report, print_latency_report, print_report
-from benchmarks.rows import DATABASES, GROUPS, ROWS, ContentionRow, LatencyRow, Row, select
+from benchmarks.push import SUB_GRAPHS, measure_push
+from benchmarks.report import (
+    print_contention_report,
+    print_latency_report,
+    print_push_report,
+    print_report,
+)
+from benchmarks.rows import DATABASES, GROUPS, ROWS, ContentionRow, LatencyRow, PushRow, Row, select
 from benchmarks.sides import Side
 from benchmarks.workloads import (
     COMPRESSIONS,
@@ -62,7 +68,7 @@ def _parse_options() -> argparse.Namespace:
 
 def _benchmark(options: argparse.Namespace, brokers: str) -> None:
     selected = select(options.rows or GROUPS)
-    rows = [row for row in selected if not isinstance(row, ContentionRow)]
+    rows = [row for row in selected if isinstance(row, Row | LatencyRow)]
     for sdk in dict.fromkeys(row.sdk for row in rows if row.sdk):
         build_sdk(sdk)
     print(f"{len(os.sched_getaffinity(0))} cores, Kafka at {brokers}, median of {options.runs}")
@@ -80,6 +86,16 @@ def _benchmark(options: argparse.Namespace, brokers: str) -> None:
         contention = ContentionRow(name) in selected and not options.baselines_only
         if its_rows or contention:
             _database(options, brokers, name, its_rows, contention)
+    for push in selected:
+        if isinstance(push, PushRow) and not options.baselines_only:
+            _push(push, options.runs)
+
+
+def _push(row: PushRow, runs: int) -> None:
+    build_store("neo4j")
+    print(f"\n32 clients, {SUB_GRAPHS:,} sub-graphs of 11 deltas after as many again", flush=True)
+    with DATABASES["neo4j"]() as database:
+        print_push_report(measure_push(database, runs), row)
 
 
 def _database(

@@ -1,11 +1,13 @@
 """Prints the figures, and how they stand against the targets."""
 
+import statistics
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from benchmarks import push
 from benchmarks.contention import Comparison
 from benchmarks.latency import Latency
 from benchmarks.measure import Result
-from benchmarks.rows import LatencyRow, Row, Targets
+from benchmarks.rows import LatencyRow, PushRow, Row, Targets
 from benchmarks.sides import Side
 from benchmarks.workloads import Workload
 
@@ -50,6 +52,26 @@ def print_contention_report(comparisons: Sequence[Comparison]) -> None:
     _print_table(["Load", "Seconds", "Against", "Measured", "Target", "Result"], lines)
 
 
+def print_push_report(seconds: Mapping[str, Sequence[float]], row: PushRow) -> None:
+    medians = {side: statistics.median(runs) for side, runs in seconds.items()}
+    _print_table(
+        ["Side", "Sub-graphs/s", "Seconds (range)"],
+        [
+            [side, f"{push.SUB_GRAPHS / median:,.0f}", _with_range(median, seconds[side])]
+            for side, median in medians.items()
+        ],
+    )
+    measured, target, met = _judge_speed(medians[push.BASELINE] / medians[push.OURS], row.speed)
+    _print_table(
+        ["Row", "Measured", "Target", "Result"], [["push", measured, target, _RESULTS[met]]]
+    )
+
+
+def _judge_speed(speed: float, least: float | None) -> Verdict:
+    measured = f"{speed:.2f}x the speed"
+    return (measured, f"at least {least:g}x", speed >= least) if least else (measured, "none", None)
+
+
 def judge_contention(comparison: Comparison) -> Verdict:
     ratio, limit = comparison.seconds / comparison.reference_seconds, comparison.limit
     measured = f"{ratio:.2f}x the time"
@@ -64,12 +86,9 @@ def judge_latency(ours: Latency, baseline: Latency, margin_ms: float) -> Verdict
 
 
 def judge(ours: Result, baseline: Result, targets: Targets | None) -> Iterator[Verdict]:
-    speed = baseline.seconds / ours.seconds
-    measured = f"{speed:.2f}x the speed"
+    yield _judge_speed(baseline.seconds / ours.seconds, targets.speed if targets else None)
     if targets is None:
-        yield measured, "none", None
         return
-    yield measured, f"at least {targets.speed:g}x", speed >= targets.speed
     if (most := targets.memory_share) is not None:
         share = ours.reader_mb / baseline.reader_mb
         yield f"{share:.1%} of the memory", f"at most {most:.0%}", share <= most

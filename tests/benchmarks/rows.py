@@ -58,7 +58,13 @@ class ContentionRow:
     database: str
 
 
-type AnyRow = Row | LatencyRow | ContentionRow
+@dataclass(frozen=True)
+class PushRow:
+    # The least that our rate may be, as a multiple of the baseline's.
+    speed: float
+
+
+type AnyRow = Row | LatencyRow | ContentionRow | PushRow
 
 
 def _neo4j_row(baseline: Side, speed: float, shrink: int = 1) -> Row:
@@ -92,8 +98,9 @@ _DATABASES: dict[str, AnyRow] = {
     "postgres": Row(sides.POSTGRES_STORE, sides.JDBC, Targets(speed=2), database="postgres"),
     "postgres-contention": ContentionRow("postgres"),
 }
-_EVENTS = {
+_EVENTS: dict[str, AnyRow] = {
     "mapping": Row(sides.MAPPING, sides.JAVA_BY_HAND, Targets(speed=4), events="enrollments"),
+    "push": PushRow(speed=3),
 }
 ROWS: dict[str, AnyRow] = {**_CORE, **_SDKS, **_DATABASES, **_EVENTS}
 GROUPS = {

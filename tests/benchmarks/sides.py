@@ -87,7 +87,7 @@ def _in_process(setup: Setup, *program: str) -> Commands:
     )
 
 
-def _java(main_class: str, heap: str) -> list[str]:
+def java(main_class: str, heap: str) -> list[str]:
     class_path = maven.class_path("java-sink", Path(__file__).with_name("java_sink"))
     return [
         *("java", "-XX:+UseParallelGC", f"-Xms{heap}", f"-Xmx{heap}"),
@@ -99,7 +99,7 @@ def _java(main_class: str, heap: str) -> list[str]:
 def _database_baseline(name: str, design: str) -> Side:
     def commands(setup: Setup) -> Commands:
         assert setup.database is not None
-        program = [*_java("DatabaseSink", "1g"), design, setup.brokers, setup.topic]
+        program = [*java("DatabaseSink", "1g"), design, setup.brokers, setup.topic]
         return Commands(in_environment(setup.database, *program))
 
     return Side(name, commands)
@@ -136,7 +136,7 @@ def _sdk(language: str, baseline: Side | None = None) -> SdkSides:
     )
 
 
-JAVA = Side("Java in process", lambda setup: _in_process(setup, *_java("Sink", "6g")))
+JAVA = Side("Java in process", lambda setup: _in_process(setup, *java("Sink", "6g")))
 READ_LOOP = Side("read loop", _read_loop, keeps_graph=False)
 
 BUILT_IN = Side("built in", lambda setup: Commands(_sidecar(setup)))
@@ -155,7 +155,7 @@ SIDECAR_ALONE = Side(
 _ENROLLMENTS = str(ROOT / "examples/enrollments/mapping.yaml")
 MAPPING = Side("mapping", lambda setup: Commands(_sidecar(setup, "--mapping", _ENROLLMENTS)))
 JAVA_BY_HAND = Side(
-    "Java, mapping by hand", lambda setup: _in_process(setup, *_java("EnrollmentSink", "6g"))
+    "Java, mapping by hand", lambda setup: _in_process(setup, *java("EnrollmentSink", "6g"))
 )
 
 NEO4J_STORE = Side("Neo4j store", _ready_store)

@@ -1,12 +1,12 @@
 package graphsink.bench;
 
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.Map;
 
 /** What one transaction writes: each element's newest state among some deltas. */
 final class Batch {
-  final Map<String, State> nodes = new HashMap<>();
-  final Map<Delta.EdgeKey, State> edges = new HashMap<>();
+  final Map<String, State> nodes = new LinkedHashMap<>();
+  final Map<Delta.EdgeKey, State> edges = new LinkedHashMap<>();
   int deltas;
 
   void add(Delta delta) {

@@ -43,8 +43,8 @@ final class CypherWriter {
 
   private final Driver driver;
   private final Map<String, Long> uses = new ConcurrentHashMap<>();
-  private final Map<List<String>, String> nodeStatements = new HashMap<>();
-  private final Map<String, String> edgeStatements = new HashMap<>();
+  private final Map<List<String>, String> nodeStatements = new ConcurrentHashMap<>();
+  private final Map<String, String> edgeStatements = new ConcurrentHashMap<>();
 
   CypherWriter() {
     var login = AuthTokens.basic(System.getenv("NEO4J_USERNAME"), System.getenv("NEO4J_PASSWORD"));
