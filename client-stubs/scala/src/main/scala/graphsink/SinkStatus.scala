@@ -16,27 +16,40 @@ final case class SinkStatus(
     partitions: Seq[PartitionStatus],
     store: StoreStatus,
     warnings: Seq[String],
-    started: Instant
+    started: Instant,
+    ready: Boolean = false,
+    consumer: Option[ConsumerStatus] = None
 )
 
 // Each enum is in the order of sink.proto's numbers. Unknown is a value from a newer sidecar.
 
 enum SinkState:
-  case Unknown, Starting, WaitingForSource, WaitingForStore, CatchingUp, CaughtUp, Held, Stopping
+  case Unknown, Starting, WaitingForSource, WaitingForStore, CatchingUp, CaughtUp, Held, Stopping,
+    Paused, WaitingForConsumer
 
 enum PartitionState:
   case Unknown, Starting, CatchingUp, CaughtUp, Held, Elsewhere
 
 enum HoldCause:
   case Unknown, BrokenRule, StoreRejected, StoreFailed, StoreCrashed, CheckpointsNotKept,
-    SourceReplaced, Gap, Unreadable
+    SourceReplaced, Gap, Unreadable, ConsumerFailed
 
-final case class Counts(applied: Long, stale: Long, passedOver: Long)
+final case class Counts(
+    applied: Long,
+    stale: Long,
+    passedOver: Long,
+    done: Long = 0,
+    skipped: Long = 0,
+    superseded: Long = 0,
+    deadLettered: Long = 0
+)
 
-/** Why a source cannot be read, or a store cannot be sent deltas. */
+/** Why a source cannot be read, or a store or consumer cannot be sent anything. */
 final case class Problem(reason: String, since: Instant)
 
 final case class SourceStatus(name: String, id: String, problem: Option[Problem])
+
+final case class ConsumerStatus(address: String, problem: Option[Problem])
 
 final case class PartitionStatus(
     topic: String,
@@ -62,6 +75,9 @@ final case class Hold(
     since: Instant,
     attempts: Int
 )
+
+/** What a skipped record was held for, and the `--skip` that passes it in every replica. */
+final case class Skipped(hold: Hold, setting: String)
 
 final case class StoreStatus(
     address: String,

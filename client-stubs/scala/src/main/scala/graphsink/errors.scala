@@ -1,7 +1,7 @@
 package graphsink
 
-/** The store can never hold one of the batch's rows. The sidecar finds the record, blames it and
-  * holds its partition.
+/** The store can never hold one of the batch's rows, or the consumer can never handle the record.
+  * The sidecar finds the record, blames it and holds its partition.
   */
 final class Rejected(reason: String, cause: Throwable = null)
     extends RuntimeException(reason, cause)
@@ -20,7 +20,3 @@ final class Unavailable(reason: String, cause: Throwable = null)
   * sidecar reads again from the store's checkpoints.
   */
 final class Behind(reason: String) extends RuntimeException(reason)
-
-/** A [[Client]] call failed. `code` is the name of the gRPC status, such as `UNAVAILABLE`. */
-final class CallFailed(val code: String, message: String, cause: Throwable)
-    extends RuntimeException(message, cause)

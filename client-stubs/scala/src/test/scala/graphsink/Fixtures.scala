@@ -39,8 +39,13 @@ abstract class Fixtures extends munit.FunSuite:
     cleanups ::= (() => server.stop(1.second))
     server
 
-  def connect(address: String): ManagedChannel =
-    val channel = Transport.connect(Address.parse(address))
+  def startConsumer(consumer: Consumer, maxConcurrentCalls: Int = 1): Server =
+    val server = Server.startConsumer(consumer, maxConcurrentCalls, socket())
+    cleanups ::= (() => server.stop(1.second))
+    server
+
+  def connect(address: String, security: ClientSecurity = ClientSecurity()): ManagedChannel =
+    val channel = Transport.connect(Address.parse(address), security)
     cleanups ::= (() => channel.shutdownNow(): Unit)
     channel
 

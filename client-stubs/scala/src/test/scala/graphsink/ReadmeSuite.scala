@@ -1,9 +1,22 @@
 package graphsink
 
-import graphsink.testkit.TestSink
+import graphsink.testkit.{TestFeed, TestSink}
 import java.nio.file.{Files, Path}
 import scala.collection.mutable
-import scala.util.Using
+import scala.util.{Try, Using}
+
+object Users extends Consumer:
+  def onRecord(record: Record): Result = record.text.split(' ') match
+    case Array("renamed", name) =>
+      val id = s"user:${record.subject}"
+      Result.Produce(Delta.node(id, record.offset, Seq("User"), Map("name" -> name)))
+    case Array("logged-in") => Result.Ignore
+    case _ => throw Rejected("not a user's event")
+
+  override def onDeletion(record: Record): Result =
+    Result.Produce(Delta.nodeTombstone(s"user:${record.subject}", record.offset))
+
+@main def runUsers(): Unit = serveConsumer(Users)
 
 class ReadmeSuite extends Fixtures:
   test("every snippet of the README is here or in the example"):
@@ -36,6 +49,41 @@ class ReadmeSuite extends Fixtures:
     sink.send(Delta.node("cart:c1", 4, Seq("Cart"), Map("open" -> true, "lines" -> 2)))
     val stale = sink.send(Delta.nodeTombstone("cart:c1", 3))
     assert(stale == Seq(NodeTombstone("cart:c1", 3)))
+
+  test("a consumer under the sidecar"):
+    val (events, exported) = (folder().resolve("events"), folder().resolve("exported"))
+    Files.writeString(events, """{"key":"u1","value":"renamed night-owl"}""" + "\n")
+    val options = Seq("--file", s"$events", "--export", s"$exported", "--listen", socket())
+    val command = jvm(sys.props("java.class.path"), "graphsink.runUsers")
+    Child(Seq(sidecar, "run", "--once", "--consumer", "command") ++ options ++ ("--" +: command))
+      .exits()
+    mentions(Files.readString(exported), """"name":"night-owl"""")
+
+  test("testing a consumer"):
+    val graph = Graph()
+    val feed = TestFeed(Users, Some(graph))
+    feed.send(Message("renamed night-owl").withKey("u1"))
+    assert(graph.node("user:u1").flatMap(_.properties.text("name")).contains("night-owl"))
+    feed.send(Message.deletion.withKey("u1"))
+    assert(graph.node("user:u1").isEmpty)
+
+  test("the client"):
+    val address = socket()
+    Child(Seq(sidecar, "run", "--push", "--listen", address))
+    eventually(Try(Using.resource(Client(address))(_.status())).toOption)
+    Using.resource(Client(address)): client =>
+      client.waitForAll()
+      Using.resource(client.tail()): events =>
+        client.ingest(Delta.node("product:lamp", 1, Seq("Product")))
+        val applied = events.collectFirst { case TailEvent.Applied(_, row) => row.id }
+        assert(applied.contains("product:lamp"))
+
+  test("security"):
+    val token = Files.writeString(folder().resolve("token"), "sesame")
+    val guarded = ServerSecurity(tokenFile = Some(token))
+    Using.resource(Server.start(Graph(), address = "127.0.0.1:0", security = guarded)): server =>
+      val client = Client(server.address, security = ClientSecurity(tokenFile = Some(token)))
+      assert(Using.resource(client)(_.scan().isEmpty))
 
   /** A stand-in for a database, with a lock for its transactions. */
   class Database:

@@ -74,6 +74,7 @@ class SidecarSuite extends Fixtures:
     same(SinkState.values, v1.SinkState.values)
     same(PartitionState.values, v1.PartitionState.values)
     same(HoldCause.values, v1.FailureCause.values)
+    same(RefusalAction.values, v1.RefusalAction.values)
 
   test("SIGTERM lets a running apply finish, and serve returns"):
     val address = socket()

@@ -5,6 +5,8 @@ import io.grpc.Status as Grpc
 import java.nio.charset.StandardCharsets.UTF_8
 import java.nio.{ByteBuffer, CharBuffer}
 
+private[graphsink] def logger: System.Logger = System.getLogger("graphsink")
+
 /** Turns what a store throws into the status that the sidecar acts on. */
 private[graphsink] object Failures:
   // A status travels in a header, and one that is too long is lost whole.
@@ -19,11 +21,11 @@ private[graphsink] object Failures:
       case _: Unavailable => withReason(Grpc.UNAVAILABLE)
       case ended: EndCall => ended.status
       case _ =>
-        System.getLogger("graphsink").log(System.Logger.Level.ERROR, "the store failed", error)
+        logger.log(System.Logger.Level.ERROR, "the store failed", error)
         Grpc.INTERNAL.withDescription(describe(error))
 
   def describe(error: Throwable): String = error match
-    case _: Unavailable => cut(String.valueOf(error.getMessage))
+    case _: (Unavailable | Rejected) => cut(String.valueOf(error.getMessage))
     case _ => cut(error.toString)
 
   def cut(text: String): String =

@@ -34,9 +34,12 @@ private[graphsink] object ReaderMessages:
 
   def message(query: GetQuery): v1.GetRequest =
     val request = v1.GetRequest.newBuilder.addAllNodeIds(query.nodeIds.asJava)
-    for EdgeKey(id, edgeType, from, to) <- query.edges ++ query.edgeIds.map(bareKey) do
-      request.addEdgesBuilder().setId(id).setType(edgeType).setFromId(from).setToId(to)
+    for key <- query.edges ++ query.edgeIds.map(bareKey) do request.addEdges(message(key))
     request.setIncludeDeleted(query.includeDeleted).build
+
+  def message(key: EdgeKey): v1.EdgeKey =
+    import key.*
+    v1.EdgeKey.newBuilder.setId(id).setType(edgeType).setFromId(from).setToId(to).build
 
   def message(query: NeighborsQuery): v1.NeighborsRequest =
     val direction = query.direction match
@@ -92,14 +95,15 @@ private[graphsink] object ReaderMessages:
       .setProperties(edge.propertiesJson)
       .build
 
-  def nodes(messages: java.util.List[v1.Node]): Seq[NodeRow] =
-    messages.asScala.toVector.map: node =>
-      import node.*
-      NodeRow(getId, getVersion, getDeleted, getLabelsList.asScala.toList, getProperties)
+  def nodes(messages: java.util.List[v1.Node]): Seq[NodeRow] = messages.asScala.toVector.map(row)
+  def edges(messages: java.util.List[v1.Edge]): Seq[EdgeRow] = messages.asScala.toVector.map(row)
 
-  def edges(messages: java.util.List[v1.Edge]): Seq[EdgeRow] =
-    messages.asScala.toVector.map: edge =>
-      import edge.*
-      EdgeRow(EdgeKey(getId, getType, getFromId, getToId), getVersion, getDeleted, getProperties)
+  def row(node: v1.Node): NodeRow =
+    import node.*
+    NodeRow(getId, getVersion, getDeleted, getLabelsList.asScala.toList, getProperties)
+
+  def row(edge: v1.Edge): EdgeRow =
+    import edge.*
+    EdgeRow(EdgeKey(getId, getType, getFromId, getToId), getVersion, getDeleted, getProperties)
 
   private def bareKey(id: String) = EdgeKey(id, "", "", "")

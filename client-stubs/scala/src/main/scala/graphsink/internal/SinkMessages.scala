@@ -22,8 +22,33 @@ private[graphsink] object SinkMessages:
       getPartitionsList.asScala.toVector.map(partition),
       store(getStore),
       getWarningsList.asScala.toVector,
-      instant(getStarted)
+      instant(getStarted),
+      getReady,
+      Option.when(hasConsumer)(consumer(getConsumer))
     )
+
+  def skipped(message: v1.SkipResponse): Skipped =
+    Skipped(hold(message.getFailure), message.getSetting)
+
+  def events(message: v1.TailResponse): Seq[TailEvent] =
+    val missed = Option.when(message.getMissed > 0)(TailEvent.Missed(message.getMissed))
+    missed.toVector ++ message.getEventsList.asScala.flatMap(event)
+
+  // None for a kind that a newer sidecar has added.
+  private def event(message: v1.TailEvent): Option[TailEvent] =
+    import message.*
+    val record = RecordPosition(getRecord.getTopic, getRecord.getPartition, getRecord.getOffset)
+    if hasNode then Some(TailEvent.Applied(record, ReaderMessages.row(getNode)))
+    else if hasEdge then Some(TailEvent.Applied(record, ReaderMessages.row(getEdge)))
+    else Option.when(hasRefusal)(refused(record, getRefusal))
+
+  private def refused(record: RecordPosition, message: v1.Refusal): TailEvent =
+    import message.*
+    val action = numbered(RefusalAction.values, getActionValue)
+    TailEvent.Refused(record, action, Some(getKey).filter(_.nonEmpty), getReason)
+
+  private def consumer(message: v1.ConsumerStatus): ConsumerStatus =
+    ConsumerStatus(message.getAddress, problem(message.getProblem, message.getProblemSince))
 
   private def source(message: v1.SourceStatus): SourceStatus =
     import message.*
@@ -69,7 +94,8 @@ private[graphsink] object SinkMessages:
     )
 
   private def counts(message: v1.Counts) =
-    Counts(message.getApplied, message.getStale, message.getPassedOver)
+    import message.*
+    Counts(getApplied, getStale, getPassedOver, getDone, getSkipped, getSuperseded, getDeadLettered)
 
   private def problem(reason: String, since: Timestamp) =
     Option.when(reason.nonEmpty)(Problem(reason, instant(since)))

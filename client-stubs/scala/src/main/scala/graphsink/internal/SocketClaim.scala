@@ -6,10 +6,10 @@ import java.net.{ConnectException, StandardProtocolFamily, UnixDomainSocketAddre
 import java.nio.channels.{FileChannel, SocketChannel}
 import java.nio.file.LinkOption.NOFOLLOW_LINKS
 import java.nio.file.StandardOpenOption.{CREATE, WRITE}
-import java.nio.file.attribute.{PosixFilePermission, PosixFilePermissions}
+import java.nio.file.attribute.PosixFilePermissions
 import java.nio.file.{Files, OpenOption, Path}
 import java.util.concurrent.ConcurrentHashMap
-import scala.util.Using
+import scala.util.{Try, Using}
 
 /** The right to bind a Unix socket's path, so that a live server is never replaced. */
 private[graphsink] final class SocketClaim private (lockPath: Path, lock: FileChannel)
@@ -21,13 +21,13 @@ private[graphsink] final class SocketClaim private (lockPath: Path, lock: FileCh
       SocketClaim.held.remove(lockPath): Unit
 
 private[graphsink] object SocketClaim:
-  val OwnerOnly: java.util.Set[PosixFilePermission] = PosixFilePermissions.fromString("rw-------")
+  private val OwnerOnly = PosixFilePermissions.fromString("rw-------")
 
   // Java's locks belong to the process, and closing any channel on the file would release ours.
   private val held = ConcurrentHashMap.newKeySet[Path]()
 
   /** Leaves the path free, or throws an IOException that says why it is not. */
-  def apply(path: Path): SocketClaim =
+  def apply(path: Path, mode: SocketMode): SocketClaim =
     if Files.exists(path, NOFOLLOW_LINKS) && !isSocket(path) then
       throw IOException("that path is not a socket")
     val folder = path.toAbsolutePath.getParent
@@ -43,6 +43,7 @@ private[graphsink] object SocketClaim:
         // This is an fcntl lock and other languages take flock, so only the probe sees them.
         if lock.tryLock() == null || someoneListens(path) then throw inUse
         Files.deleteIfExists(path)
+        Try(mode.set(lockPath)) // A lock that another user of the group left keeps its mode.
         new SocketClaim(lockPath, lock)
 
   private def inUse = IOException("it is in use; stop that server, or choose another address")

@@ -10,7 +10,7 @@ import io.grpc.netty.shaded.io.netty.util.concurrent.DefaultThreadFactory
 import io.grpc.{BindableService, ManagedChannel}
 import java.io.IOException
 import java.net.InetSocketAddress
-import java.nio.file.{Files, Path}
+import java.nio.file.Path
 import java.util.concurrent.TimeUnit.SECONDS
 import scala.util.Try
 
@@ -22,12 +22,19 @@ private[graphsink] object Transport:
   private val WindowBytes = 32 << 20
 
   /** The services run on the network's thread, and must hand their work to [[Workers]]. */
-  def listen(address: Address, services: Seq[BindableService]): io.grpc.Server =
+  def listen(
+      address: Address,
+      services: Seq[BindableService],
+      security: ServerSecurity
+  ): io.grpc.Server =
     val builder = address match
       case Address.Tcp(host, port) =>
+        val guard = Guard(host, security)
         val resolved = InetSocketAddress(host, port)
         if resolved.isUnresolved then throw IOException("the host is not known")
-        NettyServerBuilder.forAddress(resolved)
+        val tcp = NettyServerBuilder.forAddress(resolved)
+        guard.foreach(tcp.intercept)
+        Tls.forServer(security).fold(tcp)(tcp.sslContext)
       case Address.Unix(path) =>
         NettyServerBuilder
           .forAddress(DomainSocketAddress(path.toString))
@@ -45,14 +52,16 @@ private[graphsink] object Transport:
       .start()
     undoOnFailure(server.shutdownNow().awaitTermination(1, SECONDS): Unit):
       address match
-        case Address.Unix(path) => Files.setPosixFilePermissions(path, SocketClaim.OwnerOnly): Unit
+        case Address.Unix(path) => SocketMode(security.socketMode).set(path)
         case _: Address.Tcp => ()
     server
 
-  def connect(address: Address): ManagedChannel =
+  def connect(address: Address, security: ClientSecurity): ManagedChannel =
     val builder = address match
       case Address.Tcp(host, port) =>
-        NettyChannelBuilder.forAddress(host, port).proxyDetector(_ => null)
+        val tcp = NettyChannelBuilder.forAddress(host, port).proxyDetector(_ => null)
+        Bearer(host, security).foreach(tcp.intercept(_))
+        Tls.forClient(security).fold(tcp.usePlaintext())(tcp.sslContext)
       case Address.Unix(path) =>
         NettyChannelBuilder
           .forAddress(DomainSocketAddress(path.toString))
@@ -60,7 +69,8 @@ private[graphsink] object Transport:
           .eventLoopGroup(unixLoop)
           .withOption(ChannelOption.SO_KEEPALIVE, null)
           .overrideAuthority("localhost")
-    builder.usePlaintext().maxInboundMessageSize(MostMessageBytes).build()
+          .usePlaintext()
+    builder.maxInboundMessageSize(MostMessageBytes).build()
 
   // One daemon thread serves every Unix socket of the process.
   private lazy val unixLoop: EventLoopGroup =
@@ -74,5 +84,5 @@ private[graphsink] object Transport:
   private def privateSocket(): EpollServerDomainSocketChannel =
     val channel = EpollServerDomainSocketChannel()
     val socket = Path.of(s"/proc/self/fd/${channel.fd.intValue}")
-    Try(Files.setPosixFilePermissions(socket, SocketClaim.OwnerOnly))
+    Try(SocketMode("600").set(socket))
     channel

@@ -40,6 +40,8 @@ private[graphsink] final class Workers(name: String, threads: Int):
     pool.awaitTermination(if grace.isFinite then grace.toNanos else Long.MaxValue, NANOSECONDS)
     ()
 
+  def stopping: Boolean = pool.isShutdown
+
   def interrupt(): Unit = pool.shutdownNow(): Unit
 
   private final class Call[A](observer: ServerCallStreamObserver[A], produce: (A => Unit) => Unit)
@@ -51,11 +53,11 @@ private[graphsink] final class Workers(name: String, threads: Int):
 
     def run(): Unit =
       try
-        if pool.isShutdown then throw EndCall(Workers.Stopping)
+        if stopping then throw EndCall(Workers.Stopping)
         produce(send)
         observer.onCompleted()
       catch
-        case _: InterruptedException if pool.isShutdown =>
+        case _: InterruptedException if stopping =>
           observer.onError(Workers.Stopping.asException)
         case error: Throwable => observer.onError(Failures.toStatus(error).asException)
 
@@ -66,4 +68,13 @@ private[graphsink] final class Workers(name: String, threads: Int):
       observer.onNext(message)
 
 private[graphsink] object Workers:
-  private val Stopping = Grpc.UNAVAILABLE.withDescription("the store is stopping")
+  private val Stopping = Grpc.UNAVAILABLE.withDescription("the server is stopping")
+
+/** A server's threads, kept apart so that no long batch, scan or health watch delays the rest. */
+private[graphsink] final class Pools(maxConcurrentCalls: Int):
+  val batches = Workers("batch", maxConcurrentCalls)
+  val reports = Workers("status", 4)
+  val queries = Workers("query", 32)
+  val watches = Workers("health", 32)
+
+  def interrupt(): Unit = Seq(batches, reports, queries, watches).foreach(_.interrupt())

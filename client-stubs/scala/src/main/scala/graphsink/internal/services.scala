@@ -67,21 +67,21 @@ private[graphsink] final class ReaderService(reader: Reader, queries: Workers)
           page.addEdges(edge): Unit
       flush()
 
-/** gRPC health, which says what the store's Status does. */
-private[graphsink] final class HealthService(host: Host, reports: Workers, watches: Workers)
+/** gRPC health, for the whole server and for `service`. */
+private[graphsink] final class HealthService(service: String, serving: () => Boolean, pools: Pools)
     extends HealthGrpc.HealthImplBase:
-  private val Known = Set("", v1.GraphStoreGrpc.SERVICE_NAME)
+  private val Known = Set("", service)
 
   override def check(
       request: HealthCheckRequest,
       observer: StreamObserver[HealthCheckResponse]
-  ): Unit = reports.unary(observer):
+  ): Unit = pools.reports.unary(observer):
     if Known(request.getService) then health(request) else throw EndCall(Grpc.NOT_FOUND)
 
   override def watch(
       request: HealthCheckRequest,
       observer: StreamObserver[HealthCheckResponse]
-  ): Unit = watches.stream(observer): send =>
+  ): Unit = pools.watches.stream(observer): send =>
     var last = Option.empty[HealthCheckResponse]
     while !observer.asInstanceOf[ServerCallStreamObserver[?]].isCancelled do
       val now = health(request)
@@ -92,6 +92,6 @@ private[graphsink] final class HealthService(host: Host, reports: Workers, watch
   private def health(request: HealthCheckRequest): HealthCheckResponse =
     val status =
       if !Known(request.getService) then ServingStatus.SERVICE_UNKNOWN
-      else if host.report()._1.serving then ServingStatus.SERVING
+      else if serving() then ServingStatus.SERVING
       else ServingStatus.NOT_SERVING
     HealthCheckResponse.newBuilder.setStatus(status).build
