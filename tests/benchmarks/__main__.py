@@ -13,10 +13,24 @@ from benchmarks.contention import measure_contention
 from benchmarks.latency import RATE, measure_latency
 from benchmarks.measure import measure
 from benchmarks.programs import BenchmarkError, build_sdk, build_store
-from benchmarks.report import print_contention_report, print_latency_report, print_report
-from benchmarks.rows import DATABASES, GROUPS, ROWS, ContentionRow, LatencyRow, Row, select
+from benchmarks.push import SUB_GRAPHS, measure_push
+from benchmarks.report import (
+    print_contention_report,
+    print_latency_report,
+    print_push_report,
+    print_report,
+)
+from benchmarks.rows import DATABASES, GROUPS, ROWS, ContentionRow, LatencyRow, PushRow, Row, select
 from benchmarks.sides import Side
-from benchmarks.workloads import COMPRESSIONS, DATABASE_SHRINK, USUAL_DELTAS, Workload, load
+from benchmarks.workloads import (
+    COMPRESSIONS,
+    DATABASE_SHRINK,
+    USUAL_DELTAS,
+    USUAL_EVENTS,
+    Workload,
+    events,
+    load,
+)
 from harness.database import DatabaseServer
 from harness.kafka import Kafka
 from harness.maven import MavenError
@@ -42,7 +56,7 @@ def _parse_options() -> argparse.Namespace:
         "--deltas",
         type=_positive,
         metavar="N",
-        help="default: 4 million, or 100,000 for wide; a tenth of that into a database",
+        help="default: 4 million (wide: 100,000; events: 1 million), and a tenth into a database",
     )
     add("--runs", type=_positive, metavar="N", default=3, help="of each side (default: 3)")
     add("--rows", action="extend", nargs="+", choices=[*GROUPS, *ROWS], help="default: all")
@@ -54,13 +68,17 @@ def _parse_options() -> argparse.Namespace:
 
 def _benchmark(options: argparse.Namespace, brokers: str) -> None:
     selected = select(options.rows or GROUPS)
-    rows = [row for row in selected if not isinstance(row, ContentionRow)]
+    rows = [row for row in selected if isinstance(row, Row | LatencyRow)]
     for sdk in dict.fromkeys(row.sdk for row in rows if row.sdk):
         build_sdk(sdk)
     print(f"{len(os.sched_getaffinity(0))} cores, Kafka at {brokers}, median of {options.runs}")
     throughput = [row for row in rows if isinstance(row, Row)]
-    if in_memory := [row for row in throughput if row.database is None]:
+    if in_memory := [row for row in throughput if row.database is None and not row.events]:
         _throughput(options, brokers, in_memory)
+    for row in throughput:
+        for compression in (options.compression or COMPRESSIONS) if row.events else []:
+            workload = events(str(row.events), options.deltas or USUAL_EVENTS, compression)
+            _compare(options, brokers, [row], workload)
     if latency := [row for row in rows if isinstance(row, LatencyRow)]:
         _latency(options, brokers, latency)
     for name in DATABASES:
@@ -68,6 +86,16 @@ def _benchmark(options: argparse.Namespace, brokers: str) -> None:
         contention = ContentionRow(name) in selected and not options.baselines_only
         if its_rows or contention:
             _database(options, brokers, name, its_rows, contention)
+    for push in selected:
+        if isinstance(push, PushRow) and not options.baselines_only:
+            _push(push, options.runs)
+
+
+def _push(row: PushRow, runs: int) -> None:
+    build_store("neo4j")
+    print(f"\n32 clients, {SUB_GRAPHS:,} sub-graphs of 11 deltas after as many again", flush=True)
+    with DATABASES["neo4j"]() as database:
+        print_push_report(measure_push(database, runs), row)
 
 
 def _database(
@@ -103,18 +131,26 @@ def _throughput(
     database: DatabaseServer | None = None,
 ) -> None:
     """The rows share their database and their topic's size."""
-    compared = [] if options.baselines_only else rows
-    sides = _sides(rows, compared)
     for name in options.workload or ["carts"]:
         usual = USUAL_DELTAS[name] // (DATABASE_SHRINK if database else 1)
         deltas = max(1, (options.deltas or usual) // rows[0].shrink)
         for compression in options.compression or COMPRESSIONS:
-            workload = Workload(name, deltas, compression)
-            title = f"{name}, {workload.deltas:,} deltas, compression {compression}"
-            print(f"\n{title} (topic {workload.topic})", flush=True)
-            load(workload, brokers)
-            results = measure(sides, workload, brokers, options.runs, database)
-            print_report(workload, results, compared)
+            _compare(options, brokers, rows, Workload(name, deltas, compression), database)
+
+
+def _compare(
+    options: argparse.Namespace,
+    brokers: str,
+    rows: list[Row],
+    workload: Workload,
+    database: DatabaseServer | None = None,
+) -> None:
+    compared = [] if options.baselines_only else rows
+    title = f"{workload.name}, {workload.deltas:,} deltas, compression {workload.compression}"
+    print(f"\n{title} (topic {workload.topic})", flush=True)
+    load(workload, brokers)
+    results = measure(_sides(rows, compared), workload, brokers, options.runs, database)
+    print_report(workload, results, compared)
 
 
 def main() -> None:
