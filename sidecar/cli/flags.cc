@@ -48,6 +48,23 @@ void AddSidecarAddress(CLI::App& app, rpc::Address& address) {
   app.final_callback([secure = AddSidecarClientSecurity(app), &address] { secure(address); });
 }
 
+CLI::Option* AddSkips(CLI::App& app, std::vector<RecordName>& skips) {
+  const auto add = [&skips](const std::vector<std::string>& given) {
+    for (const std::string& text : given) {
+      const std::optional<RecordName> name = RecordName::Parse(absl::StripAsciiWhitespace(text));
+      if (!name) {
+        throw CLI::ValidationError("--skip", Quoted(text) + " is not TOPIC:PARTITION:OFFSET");
+      }
+      skips.push_back(*name);
+    }
+  };
+  return app
+      .add_option_function<std::vector<std::string>>("--skip", add, "A record to pass; may repeat")
+      ->type_name("TOPIC:PARTITION:OFFSET")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+}
+
 CLI::Option* AddDuration(CLI::App& app, const std::string& flag,
                          const std::function<void(Duration)>& set, const std::string& help,
                          Duration least) {

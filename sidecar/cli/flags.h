@@ -5,6 +5,7 @@
 #include <string>
 
 #include "core/backoff.h"
+#include "core/record_name.h"
 #include "kafka/options.h"
 #include "rpc/address.h"
 
@@ -24,6 +25,8 @@ CLI::Option* AddAddress(CLI::App& app, const std::string& flag, rpc::Address& ad
 // Adds --address and its security flags, for a command that talks to a sidecar. It takes the app's
 // final callback.
 void AddSidecarAddress(CLI::App& app, rpc::Address& address);
+
+CLI::Option* AddSkips(CLI::App& app, std::vector<RecordName>& skips);
 
 // Takes "500ms", "2m" and the like, and a bare number as seconds.
 CLI::Option* AddDuration(CLI::App& app, const std::string& flag,

@@ -85,6 +85,7 @@ absl::Status RunToTheEnd(Pipeline& pipeline, GraphReader& reader, const RunOptio
                       [&] { return CheckNothingWasLost(last, pipeline.FreshStatus()); });
   }
   pipeline.Shutdown();
+  reader.Cancel();
   if (!exported.ok() && !result.ok()) LOG(ERROR) << "no export: " << exported.message();
   result.Update(exported);
   return result;

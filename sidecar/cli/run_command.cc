@@ -115,20 +115,7 @@ void AddStoreFlags(CLI::App& app, RunOptions& options) {
 
 void AddBadRecordFlags(CLI::App& app, RunFlags& flags) {
   app.option_defaults()->group("Bad records");
-  const auto add_skips = [&skips = flags.options.pipeline.sink.skips](
-                             const std::vector<std::string>& given) {
-    for (const std::string& text : given) {
-      const std::optional<RecordName> name = RecordName::Parse(absl::StripAsciiWhitespace(text));
-      if (!name)
-        throw CLI::ValidationError("--skip", Quoted(text) + " is not TOPIC:PARTITION:OFFSET");
-      skips.push_back(*name);
-    }
-  };
-  app.add_option_function<std::vector<std::string>>("--skip", add_skips,
-                                                    "A record to pass; may repeat")
-      ->type_name("TOPIC:PARTITION:OFFSET")
-      ->delimiter(',')
-      ->allow_extra_args(false);
+  AddSkips(app, flags.options.pipeline.sink.skips);
   app.add_option("--dead-letter-topic", flags.options.dead_letter_topic,
                  "Set blamed records aside there, rather than hold their partitions")
       ->type_name("NAME");

@@ -23,6 +23,7 @@ struct Flags {
   kafka::Options kafka;
   std::vector<std::string> topics;
   std::string mapping;
+  std::vector<RecordName> skips;
   rpc::Address sidecar;
   bool has_sidecar = false;
   rpc::Address store;
@@ -87,6 +88,9 @@ absl::StatusOr<verify::Report> Check(const Flags& flags, const StoreCommand& com
   }
   absl::StatusOr<verify::Topics> topics = OpenTopics(flags);
   if (!topics.ok()) return topics.status();
+  for (const RecordName& record : flags.skips) {
+    if (absl::Status status = topics->Skip(record); !status.ok()) return status;
+  }
   if (has_store) return AtStore(*topics, flags, command);
   if (flags.has_sidecar) return ThroughSidecar(*topics, flags);
   return verify::Audit(*topics, flags.limit, std::cout);
@@ -105,6 +109,7 @@ Action VerifyCommand(CLI::App& app) {
   app.add_option("--mapping", flags->mapping, "The mapping that the topics' events go through")
       ->type_name("FILE")
       ->envname("GRAPHSINK_MAPPING");
+  AddSkips(app, flags->skips)->envname("GRAPHSINK_SKIP");
   AddAddress(app, "--store", flags->store, "The store to check: unix:PATH or HOST:PORT");
   AddSidecarAddress(app, flags->sidecar);
   // Only the flag itself chooses between a check and an audit.

@@ -218,7 +218,8 @@ void Coordinator::ApplyReport(const StoreReport& report, Instant now) {
         "the store was filled from ", Quoted(*saved.rules_changed),
         " by other mapping rules, and reading it again would tie on version and change nothing; "
         "put the old rules back, or rebuild: stop every sidecar, empty the store (or delete and "
-        "re-create the topic that is published to), and start again");
+        "re-create the topic that is published to), and start again; an unrelated load needs a "
+        "--name of its own");
     return;
   }
   for (auto& [id, partition] : partitions_) {

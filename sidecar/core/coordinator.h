@@ -94,7 +94,6 @@ class Coordinator {
   [[nodiscard]] std::map<PartitionId, Progress> Committable() const;
   [[nodiscard]] bool Connected() const;
   [[nodiscard]] bool Ready() const;
-  [[nodiscard]] const Problem& consumer_problem() const { return consumer_problem_; }
   // Why the sidecar must stop, and what to do. Empty if it need not.
   [[nodiscard]] const std::string& fatal() const { return fatal_; }
   [[nodiscard]] SinkStatus Status(Instant now, int64_t wall_ms) const;

@@ -37,6 +37,9 @@ enum class SourceKind : uint8_t {
   kPush,
 };
 
+// What a file's source id starts with.
+inline constexpr std::string_view kFileIdPrefix = "file:";
+
 // The name of the one source of that kind. No topic can have it.
 inline constexpr std::string_view kPushSource = "pushed records";
 

@@ -66,6 +66,28 @@ void Holder::Report(Refusal::Action action, Fault fault) {
       {.action = action, .partition = name_.id, .fault = std::move(fault)});
 }
 
+void Holder::OnPassed(std::vector<Refusal> passed) {
+  std::ranges::move(passed, std::back_inserter(passed_));
+}
+
+void Holder::ReportPassedBefore(int64_t offset) {
+  for (; !passed_.empty() && passed_.front().fault.offset < offset; passed_.pop_front()) {
+    Report(passed_.front().action, std::move(passed_.front().fault));
+  }
+}
+
+void Holder::OnRewind() {
+  acked_ = dead_letters_in_a_row_ = 0;
+  // A search does not tell again what it has told once.
+  EndSearch();
+}
+
+void Holder::ForgetRejections() {
+  if (!passes_) return;
+  std::erase_if(ChangePasses(),
+                [](const auto& entry) { return entry.second.fate == Fate::kDeadLettered; });
+}
+
 Passes& Holder::ChangePasses() {
   const auto changed = passes_ ? std::make_shared<Passes>(*passes_) : std::make_shared<Passes>();
   // A refill finds the others again, but only an operator can name a skip.
@@ -93,6 +115,7 @@ bool Holder::DeadLetter(const Fault& fault) {
 
 void Holder::OnAcknowledged(std::span<const Slice> slices) {
   acked_ = slices.back().to().offset;
+  ReportPassedBefore(acked_);
   if (context_.dead_letter_limit == 0) return;
   for (const Slice& slice : slices) {
     for (const Chunk::Entry& record : slice.records()) {

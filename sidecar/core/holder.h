@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <memory>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "core/context.h"
 #include "core/status.h"
@@ -30,6 +32,10 @@ class Holder {
 
   // Logs a record that was passed or returned, and shows it to watchers.
   void Report(Refusal::Action action, Fault fault);
+  // A reader has passed these. Each is reported once the store is past it, and not before.
+  void OnPassed(std::vector<Refusal> passed);
+  void ReportPassedBefore(int64_t offset);
+  void ForgetPassed() { passed_.clear(); }
 
   // What a reader is to pass. A change makes a new one.
   [[nodiscard]] const std::shared_ptr<const Passes>& passes() const { return passes_; }
@@ -38,7 +44,9 @@ class Holder {
   bool DeadLetter(const Fault& fault);
   [[nodiscard]] int dead_letters_in_a_row() const { return dead_letters_in_a_row_; }
   void OnAcknowledged(std::span<const Slice> slices);
-  void OnRewind() { acked_ = dead_letters_in_a_row_ = 0; }
+  void OnRewind();
+  // Has the store asked again about the records that it rejected.
+  void ForgetRejections();
 
   // Whether a later delta under a blamed record's key releases it.
   void SetSupersedes(bool supersedes) { supersedes_ = supersedes; }
@@ -66,6 +74,7 @@ class Holder {
   std::optional<Hold> hold_;
   Instant logged_at_;
   std::shared_ptr<const Passes> passes_;
+  std::deque<Refusal> passed_;
   int64_t acked_ = 0;
   int dead_letters_in_a_row_ = 0;
   bool supersedes_ = false;

@@ -64,7 +64,7 @@ void Partition::Accept(Arrival arrival) {
   read_to_ = chunk.to.offset;
   heard_ = true;
   upcoming_ = std::move(arrival.fault);
-  for (Refusal& passed : arrival.passed) holder_.Report(passed.action, std::move(passed.fault));
+  holder_.OnPassed(std::move(arrival.passed));
   if (chunk.to.offset > chunk.from.offset) {
     backlog_.Append(std::move(arrival.chunk));
   } else if (hold() && !upcoming_ && replayable() && read_to_ <= hold()->fault.offset &&
@@ -173,10 +173,14 @@ void Partition::OnCheckpoint(Position checkpoint, Instant now) {
   if (doubt_ && context_.probes > doubt_->after_probe) doubt = std::exchange(doubt_, std::nullopt);
   const bool lost_data = checkpoint.offset < acked_at_probe_;
   if (lost_data) {
+    // It may be another store now. But finding those again would undo the search for what killed
+    // it.
+    if (!doubt && !doubt_ && suspicion_.failures() == 0) holder_.ForgetRejections();
     Rewind(checkpoint, now);
   } else if (checkpoint.offset > acked_.offset && parts_out_ == 0) {
     // A call that seemed to fail did commit, or another sidecar got further.
     suspicion_.Acquit(checkpoint.offset);
+    holder_.ReportPassedBefore(checkpoint.offset);
     if (hold() && checkpoint.offset > hold()->fault.offset) holder_.Release();
     Read(checkpoint, now);
     return;
@@ -305,13 +309,19 @@ void Partition::Read(Position from, Instant now) {
 }
 
 void Partition::Order(std::optional<Position> from) {
-  if (from) passes_ordered_ = holder_.passes();
+  if (from) {
+    passes_ordered_ = holder_.passes();
+    dead_letters_until_ = suspicion_.failures() > 0 && context_.dead_letter_limit > 0
+                              ? suspicion_.until()
+                              : INT64_MAX;
+  }
   context_.work.orders.push_back({.partition = name_.id,
                                   .source_id = name_.source_id,
                                   .epoch = epoch_,
                                   .from = from,
                                   .passes = passes_ordered_,
-                                  .dead_letters_in_a_row = holder_.dead_letters_in_a_row()});
+                                  .dead_letters_in_a_row = holder_.dead_letters_in_a_row(),
+                                  .dead_letters_until = dead_letters_until_});
 }
 
 void Partition::StopReading() {
@@ -320,6 +330,7 @@ void Partition::StopReading() {
   read_to_ = 0;
   heard_ = paused_ = false;
   backlog_.Clear();
+  holder_.ForgetPassed();
   parts_out_ = 0;
   oldest_out_ms_.reset();
   upcoming_.reset();
@@ -337,7 +348,9 @@ void Partition::OnFault(Fault fault, Instant now) {
     return passes && passes->contains(fault.offset);
   };
   const bool newly_passed = replayable() && names(holder_.passes()) && !names(passes_ordered_);
-  if (newly_passed || holder_.DeadLetter(fault)) return Read(acked_, now);
+  const bool put_off = fault.cause == Cause::kBrokenRule && fault.offset >= dead_letters_until_ &&
+                       suspicion_.failures() == 0;
+  if (newly_passed || put_off || holder_.DeadLetter(fault)) return Read(acked_, now);
   BeginHold(std::move(fault), now);
 }
 
@@ -346,6 +359,7 @@ void Partition::BeginHold(Fault fault, Instant now) {
   const Duration rest = fault.rest;
   holder_.Begin(std::move(fault), end_.value_or(0), now,
                 retry ? std::optional(rest) : std::nullopt);
+  held_at_ = acked_.offset;
   Park();
   UpdateReadiness();
 }

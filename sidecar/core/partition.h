@@ -148,6 +148,9 @@ class Partition {
   Holder holder_;
   // Those that this epoch's reader knows.
   std::shared_ptr<const Passes> passes_ordered_;
+  int64_t dead_letters_until_ = INT64_MAX;
+  // Where acked_ was when the hold began. A refill is not there yet.
+  int64_t held_at_ = 0;
   std::optional<Progress> elsewhere_;
   std::optional<Instant> search_logged_at_;
   std::optional<Doubt> doubt_;

@@ -38,7 +38,8 @@ void Partition::UpdateReadiness() {
 std::optional<Progress> Partition::Committable() const {
   if (phase_ != Phase::kReading && phase_ != Phase::kHeld) return std::nullopt;
   Progress progress{.position = acked_.offset};
-  if (holder_.Stands() && hold()->fault.blamed()) progress.held = hold()->fault;
+  if (holder_.Stands() && hold()->fault.blamed() && acked_.offset >= held_at_)
+    progress.held = hold()->fault;
   return progress;
 }
 

@@ -33,7 +33,11 @@ SavedProgress SavedProgress::From(std::span<const Checkpoint> checkpoints,
       const bool namesake =
           source->kind == SourceKind::kTopic && source->name == checkpoint.source_name;
       if (current && namesake && source->id != id) saved.recreated.insert(source->name);
-      if ((namesake || source->id == id) && source->rules != rules) {
+      // The same events may come again in a file of another name.
+      const bool both_mapped_files = source->kind == SourceKind::kFile &&
+                                     id.starts_with(kFileIdPrefix) && !rules.empty() &&
+                                     !source->rules.empty();
+      if ((namesake || source->id == id || both_mapped_files) && source->rules != rules) {
         saved.rules_changed = source->name;
       }
     }

@@ -34,6 +34,9 @@ struct ReadOrder {
   std::shared_ptr<const Passes> passes;
   // How many of the records just before `from` went to the dead-letter topic.
   int dead_letters_in_a_row = 0;
+  // Broken records from here on stop the reading. While the store fails on a record, each try would
+  // otherwise set all that follows it aside again.
+  int64_t dead_letters_until = INT64_MAX;
   // Whether it is for a search, beside the main reading. A search begins at a blamed record.
   bool search = false;
 };

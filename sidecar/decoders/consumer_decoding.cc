@@ -1,7 +1,9 @@
 #include "decoders/consumer_decoding.h"
 
 #include <algorithm>
+#include <set>
 #include <thread>
+#include <tuple>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -42,13 +44,14 @@ class ConsumerDecoding final : public Decoding {
     });
   }
 
-  // Returns false only once it is cancelled.
-  bool AwaitUp() {
-    for (int failures = 1; !Probe().ok(); ++failures) {
-      if (calls_.cancelled()) return false;
+  absl::Status AwaitUp(Instant deadline) {
+    for (int failures = 1;; ++failures) {
+      const absl::Status status = Probe();
+      if (status.ok()) return status;
+      if (calls_.cancelled() || Clock::now() >= deadline)
+        return absl::UnavailableError(status.message());
       std::this_thread::sleep_for(kOutageBackoff.After(failures));
     }
-    return true;
   }
 
   [[nodiscard]] bool publishes() const { return options_.publishes; }
@@ -105,8 +108,11 @@ class ConsumerDecoder final : public Decoder {
   explicit ConsumerDecoder(ConsumerDecoding& consumer) : consumer_(consumer) {}
 
   absl::Status Decode(std::span<const Record> records, Chunk& chunk) override {
-    size_t most = records.size();
-    for (int strikes = 0; !records.empty();) {
+    if (records.empty()) return absl::OkStatus();
+    // Finding it again would hang or kill the consumer at each step.
+    const bool known_culprit = culprits_.erase(PlaceOf(records.front())) > 0;
+    size_t most = known_culprit ? 1 : records.size();
+    for (int strikes = known_culprit ? kStrikes : 0; !records.empty();) {
       const std::span<const Record> call = NextCall(records, most);
       if (call.empty()) return absl::InvalidArgumentError("the record is over the limit of 16 MiB");
       FillRequest(call, request_);
@@ -114,17 +120,30 @@ class ConsumerDecoder final : public Decoder {
       if (status.ok()) {
         if (absl::Status added = AddResults(call, chunk); !added.ok()) return added;
         records = records.subspan(call.size());
-        strikes = 0;
+        if (std::exchange(strikes, 0) >= kStrikes) most = records.size();
         continue;
       }
-      if (!consumer_.AwaitUp()) return absl::CancelledError("the sidecar is stopping");
-      if (call.size() == 1 && ++strikes >= kStrikes) return CallFailure(status);
+      if (absl::Status up = consumer_.AwaitUp(deadline_); !up.ok()) return up;
+      const bool hung = status.error_code() == grpc::StatusCode::DEADLINE_EXCEEDED;
+      if (call.size() == 1 && (++strikes >= kStrikes || hung)) {
+        if (deadline_ == kNever) culprits_.insert(PlaceOf(call.front()));
+        return CallFailure(status);
+      }
+      if (Clock::now() >= deadline_) return CallFailure(status);
       most = (call.size() + 1) / 2;
     }
     return absl::OkStatus();
   }
 
+  void GiveUpAt(Instant deadline) override { deadline_ = deadline; }
+
  private:
+  using Place = std::tuple<std::string, int32_t, int64_t>;
+
+  static Place PlaceOf(const Record& record) {
+    return {std::string(record.topic), record.partition, record.position.offset};
+  }
+
   absl::Status AddResults(std::span<const Record> records, Chunk& chunk) {
     if (response_.results_size() > std::ssize(records)) {
       return absl::InternalError("the consumer gives more results than it was sent records");
@@ -141,6 +160,9 @@ class ConsumerDecoder final : public Decoder {
   }
 
   ConsumerDecoding& consumer_;
+  Instant deadline_ = kNever;
+  // The records that a call of their own last failed on.
+  std::set<Place> culprits_;
   DeltaParser parser_;
   v1::ConsumeRequest request_;
   v1::ConsumeResponse response_;

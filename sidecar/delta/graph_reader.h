@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -45,6 +46,8 @@ struct GetQuery {
   std::vector<std::string> node_ids;
   std::vector<EdgeKey> edges;
   bool include_deleted = false;
+  // For a store in another process.
+  std::chrono::steady_clock::duration timeout = std::chrono::minutes(1);
 };
 
 enum class Direction : uint8_t { kOut, kIn, kBoth };
@@ -80,6 +83,9 @@ class GraphReader {
   virtual absl::StatusOr<Elements> Get(const GetQuery& query) = 0;
   virtual absl::StatusOr<Neighborhood> Neighbors(const NeighborsQuery& query) = 0;
   virtual absl::Status Scan(const ScanQuery& query, const PageHandler& handle) = 0;
+
+  // Makes running and later calls that wait for another process fail at once.
+  virtual void Cancel() {}
 };
 
 }  // namespace graphsink

@@ -5,6 +5,7 @@
 #include <functional>
 #include <utility>
 
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "delta/delta_parser.h"
 #include "delta/printable.h"
@@ -27,6 +28,9 @@ Settings ProducerSettings(const ProducerOptions& own) {
       {"partitioner", "murmur2_random"},
       {"enable.idempotence", "true"},
       {"compression.type", "lz4"},
+      // What cannot be compressed grows a little.
+      {"batch.size",
+       absl::StrCat(std::clamp<int64_t>(own.most_batch_bytes, 2, kUsualMostBatchBytes) * 9 / 10)},
       {"message.timeout.ms", timeout_ms},
       // The topic's own limit decides. A key can be as long as its value.
       {"message.max.bytes", absl::StrCat(4 * kMaxRecordBytes)},
@@ -105,7 +109,12 @@ class KafkaProducer final : public Producer {
   }
 
   absl::Status Flush() override {
-    while (!Cancelled() && rd_kafka_flush(client_->get(), kStepMs) != RD_KAFKA_RESP_ERR_NO_ERROR) {
+    // After a failure, the rest of a transaction is never sent.
+    const auto worth_waiting = [&] {
+      return !Cancelled() && (failure_.ok() || own_.transactional_id.empty());
+    };
+    while (worth_waiting() &&
+           rd_kafka_flush(client_->get(), kPollMs) != RD_KAFKA_RESP_ERR_NO_ERROR) {
     }
     return Check();
   }
@@ -187,6 +196,13 @@ class KafkaProducer final : public Producer {
 };
 
 }  // namespace
+
+int64_t MostBatchBytes(Admin& admin, const std::string& topic) {
+  int64_t bytes = 0;
+  const bool known =
+      absl::SimpleAtoi(admin.Setting(topic, "max.message.bytes").value_or(""), &bytes);
+  return known ? bytes : kUsualMostBatchBytes;
+}
 
 absl::StatusOr<std::unique_ptr<Producer>> Producer::Create(const Options& options,
                                                            ProducerOptions own) {

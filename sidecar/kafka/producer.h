@@ -11,20 +11,28 @@
 #include "absl/status/statusor.h"
 #include "core/backoff.h"
 #include "delta/record.h"
+#include "kafka/admin.h"
 #include "kafka/offsets.h"
 #include "kafka/options.h"
 
 namespace graphsink::kafka {
 
+inline constexpr int64_t kUsualMostBatchBytes = 1 << 20;
+
 struct ProducerOptions {
   std::string topic;
   // How long a record, or a transaction's step, may take.
   Duration timeout = std::chrono::seconds(60);
+  // The topic's max.message.bytes, which the broker applies to a whole batch.
+  int64_t most_batch_bytes = kUsualMostBatchBytes;
   // If set, it writes in transactions under this id, which are also this group's.
   std::string transactional_id;
   // While this is true, calls fail at once. It must outlive the producer.
   const std::atomic<bool>* cancelled = nullptr;
 };
+
+// For ProducerOptions. The usual value if the broker does not say.
+int64_t MostBatchBytes(Admin& admin, const std::string& topic);
 
 // Writes to one topic, in order within each key, and partitions keys as Java's client does. One
 // thread calls it. After any record has failed, every call but Abort returns that failure:

@@ -21,6 +21,9 @@ class Decoder {
   // INVALID_ARGUMENT blames that record, INTERNAL means that a consumer threw on it and ABORTED
   // that it hung or went down, and any other code is the decoder's own failure.
   virtual absl::Status Decode(std::span<const Record> records, Chunk& chunk) = 0;
+
+  // From then on, Decode answers UNAVAILABLE where it would wait for a consumer that is down.
+  virtual void GiveUpAt(Instant /*deadline*/) {}
 };
 
 // The fault of a record that a decoder failed on.

@@ -84,7 +84,6 @@ class Pipeline final : private Intake {
   bool Ready();
   // Whether the source and the store have answered, and the store is up.
   bool Connected();
-  std::string ConsumerProblem();
   // Asks the source and the store first, so that "caught up" is not a second old.
   SinkStatus FreshStatus();
   // Both ask the source and the store, but only Refresh waits for their answers.

@@ -43,11 +43,6 @@ bool Pipeline::Connected() {
   return core_.Connected();
 }
 
-std::string Pipeline::ConsumerProblem() {
-  const std::scoped_lock lock(mutex_);
-  return core_.consumer_problem().text;
-}
-
 Pipeline::Answered Pipeline::Refresh(Instant deadline) {
   const Poller::Ticket survey = surveyor_.Poke();
   const Poller::Ticket probe = prober_.Poke();

@@ -9,6 +9,7 @@
 namespace graphsink {
 namespace {
 
+constexpr size_t kMostBytes = size_t{16} << 20;
 constexpr size_t kMostRecords = 100'000;
 // What store.proto lets one record reach.
 constexpr size_t kMostDeltaBytes = size_t{17} << 20;
@@ -30,8 +31,8 @@ std::span<const Record> NextStep(std::span<const Record> records) {
 
 absl::Status DecodeAll(std::span<const Record> records, Decoder& decoder, Chunk& chunk) {
   while (chunk.records.size() < records.size()) {
-    const absl::Status status =
-        decoder.Decode(NextStep(records.subspan(chunk.records.size())), chunk);
+    absl::Status status = decoder.Decode(NextStep(records.subspan(chunk.records.size())), chunk);
+    if (absl::IsUnavailable(status)) return status;
     if (!status.ok()) {
       // Only a broken rule is the sender's to fix.
       return {absl::IsInvalidArgument(status) ? status.code() : absl::StatusCode::kInternal,
@@ -56,35 +57,36 @@ absl::Status PushIntake::Off() {
   return absl::FailedPreconditionError("this sidecar takes no pushes; run it with --push");
 }
 
-absl::Status PushIntake::CheckSize(size_t bytes) {
-  if (bytes <= kMostBytes) return absl::OkStatus();
-  return absl::OutOfRangeError("the request is over the limit of 16 MiB; split it");
-}
-
 absl::Status PushIntake::CheckCount(size_t records) {
   if (records <= kMostRecords) return absl::OkStatus();
   return absl::OutOfRangeError("the request is over the limit of 100,000 records; split it");
 }
 
-absl::StatusOr<PushIntake::Ticket> PushIntake::Enter(size_t bytes) {
-  if (absl::Status size = CheckSize(bytes); !size.ok()) return size;
-  const std::scoped_lock lock(mutex_);
-  if (requests_ >= kMostRequestsUnderWay || bytes_ + bytes > kMostBytesUnderWay) {
+PushIntake::Ticket::~Ticket() {
+  const std::scoped_lock lock(intake_.mutex_);
+  intake_.requests_ -= entered_ ? 1 : 0;
+  intake_.bytes_ -= bytes_;
+}
+
+absl::Status PushIntake::Ticket::GrowTo(size_t bytes) {
+  if (bytes > kMostBytes) {
+    return absl::OutOfRangeError("the request is over the limit of 16 MiB; split it");
+  }
+  if (entered_ && bytes <= bytes_) return absl::OkStatus();
+  const std::scoped_lock lock(intake_.mutex_);
+  if ((!entered_ && intake_.requests_ >= kMostRequestsUnderWay) ||
+      intake_.bytes_ - bytes_ + bytes > kMostBytesUnderWay) {
     return absl::ResourceExhaustedError(kQueueFull);
   }
-  ++requests_;
-  bytes_ += bytes;
-  return Ticket(nullptr, [this, bytes](void*) {
-    const std::scoped_lock leaving(mutex_);
-    --requests_;
-    bytes_ -= bytes;
-  });
+  intake_.requests_ += std::exchange(entered_, true) ? 0 : 1;
+  intake_.bytes_ += bytes - std::exchange(bytes_, bytes);
+  return absl::OkStatus();
 }
 
 absl::StatusOr<int64_t> PushIntake::Push(std::span<Record> records) {
   const Instant deadline = Clock::now() + timeout_;
   auto chunk = std::make_unique<Chunk>();
-  if (absl::Status status = Decode(records, *chunk); !status.ok()) {
+  if (absl::Status status = Decode(records, deadline, *chunk); !status.ok()) {
     // It never got a place in the queue, and so has no offset.
     const Refusal refusal{.action = Refusal::Action::kReturned,
                           .partition = {.source = std::string(kPushSource)},
@@ -101,11 +103,7 @@ absl::StatusOr<int64_t> PushIntake::Push(std::span<Record> records) {
   return deltas;
 }
 
-absl::Status PushIntake::Decode(std::span<Record> records, Chunk& chunk) {
-  // A decoder would wait for it for ever.
-  if (const std::string problem = pipeline_.ConsumerProblem(); !problem.empty()) {
-    return absl::UnavailableError(problem);
-  }
+absl::Status PushIntake::Decode(std::span<Record> records, Instant deadline, Chunk& chunk) {
   std::unique_lock lock(mutex_);
   int64_t offset = std::exchange(next_offset_, next_offset_ + std::ssize(records));
   std::unique_ptr<Decoder> decoder;
@@ -116,6 +114,7 @@ absl::Status PushIntake::Decode(std::span<Record> records, Chunk& chunk) {
   lock.unlock();
 
   if (!decoder) decoder = decoding_.NewDecoder();
+  decoder->GiveUpAt(deadline);
   const int64_t now_ms = absl::ToUnixMillis(absl::Now());
   for (Record& record : records) {
     record.position.offset = offset++;

@@ -16,27 +16,35 @@ namespace graphsink {
 // errors. Any thread may call it.
 class PushIntake {
  public:
-  static constexpr size_t kMostBytes = size_t{16} << 20;
-
   // A request's place among those under way, for as long as it lives.
-  using Ticket = std::shared_ptr<void>;
+  class Ticket {
+   public:
+    explicit Ticket(PushIntake& intake) : intake_(intake) {}
+    Ticket(const Ticket&) = delete;
+    Ticket& operator=(const Ticket&) = delete;
+    ~Ticket();
+
+    // Call it before that many of the request's bytes are read or taken apart.
+    absl::Status GrowTo(size_t bytes);
+
+   private:
+    PushIntake& intake_;
+    bool entered_ = false;
+    size_t bytes_ = 0;
+  };
 
   // `timeout` is how long a request waits for the store.
   PushIntake(Pipeline& pipeline, Decoding& decoding, Duration timeout);
 
   // The answer of a sidecar that has no intake.
   static absl::Status Off();
-  static absl::Status CheckSize(size_t bytes);
   static absl::Status CheckCount(size_t records);
-
-  // Call it before the request is read or taken apart.
-  absl::StatusOr<Ticket> Enter(size_t bytes);
 
   // Gives the records their offsets and times, and returns how many deltas they gave.
   absl::StatusOr<int64_t> Push(std::span<Record> records);
 
  private:
-  absl::Status Decode(std::span<Record> records, Chunk& chunk);
+  absl::Status Decode(std::span<Record> records, Instant deadline, Chunk& chunk);
 
   Pipeline& pipeline_;
   Decoding& decoding_;

@@ -53,7 +53,7 @@ Arrival Triage::Decode(const Delivery& delivery, Chunk& chunk) {
     if (error.ok()) continue;
     const Record& refused = delivery.records[chunk.records.size()];
     Fault fault = FaultOf(refused, error);
-    if (fault.blamed() && streak.dead_letters < limit_) {
+    if (fault.blamed() && fault.offset < order.dead_letters_until && streak.dead_letters < limit_) {
       PassOver(order, refused, Fate::kDeadLettered, std::move(fault), chunk, arrival);
       ++streak.dead_letters;
     } else {

@@ -50,7 +50,7 @@ std::optional<std::string> Behind(const SinkStatus& status, const Positions& goa
     const auto partition =
         std::ranges::lower_bound(status.partitions, id, {}, &PartitionStatus::id);
     if (partition == status.partitions.end() || partition->id != id) return Obstacle(status);
-    const bool replaced = partition->hold && !partition->hold->fault.about_record();
+    const bool replaced = partition->hold && partition->hold->fault.cause == Cause::kSourceReplaced;
     if (partition->position >= goal && !replaced) continue;
     if (partition->hold) return "held: " + Describe(id, partition->kind, partition->hold->fault);
     if (status.state != SinkState::kCatchingUp && status.state != SinkState::kCaughtUp &&
@@ -123,10 +123,12 @@ absl::Status WaitForRecord(Pipeline& pipeline, PartitionId partition, int64_t of
                    });
 }
 
-absl::Status WaitForVersion(Pipeline& pipeline, GraphReader& reader, const GetQuery& query,
+absl::Status WaitForVersion(Pipeline& pipeline, GraphReader& reader, GetQuery query,
                             int64_t version, const Patience& patience) {
   return WaitUntil(pipeline, patience,
                    [&](const SinkStatus& status) -> absl::StatusOr<std::optional<std::string>> {
+                     // The last look, at the deadline, still gets a moment.
+                     query.timeout = std::max<Duration>(patience.deadline - Clock::now(), 1s);
                      const absl::StatusOr<Elements> found = reader.Get(query);
                      if (absl::IsUnimplemented(found.status())) {
                        return absl::FailedPreconditionError(found.status().message());

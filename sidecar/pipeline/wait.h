@@ -24,7 +24,7 @@ absl::Status WaitForRecord(Pipeline& pipeline, PartitionId partition, int64_t of
                            const Patience& patience);
 
 // For any element that the query finds.
-absl::Status WaitForVersion(Pipeline& pipeline, GraphReader& reader, const GetQuery& query,
+absl::Status WaitForVersion(Pipeline& pipeline, GraphReader& reader, GetQuery query,
                             int64_t version, const Patience& patience);
 
 // Fills in an empty source, and refuses one that the sidecar does not read.

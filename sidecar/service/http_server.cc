@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -27,6 +28,8 @@ using httplib::Response;
 constexpr size_t kMostThreads = 1024;
 constexpr size_t kFewestThreads = 2;
 constexpr size_t kRequestsAConnection = 10'000;
+// A request holds its place in the queue meanwhile.
+constexpr Duration kLongestUpload = std::chrono::minutes(1);
 // Anyone may get these. Every other request is guarded.
 constexpr auto kOpenPaths =
     std::to_array<std::string_view>({"/livez", "/readyz", "/ready", "/metrics"});
@@ -67,15 +70,22 @@ void AnswerProbe(bool good, std::string_view why_not, Response& response) {
   response.set_content(absl::StrCat(good ? "ok" : why_not, "\n"), "text/plain");
 }
 
-absl::StatusOr<std::string> ReadBody(const httplib::ContentReader& reader) {
+absl::StatusOr<std::string> ReadBody(const Request& request, const httplib::ContentReader& reader,
+                                     PushIntake::Ticket& ticket) {
+  size_t length = 0;
+  const bool known = absl::SimpleAtoi(request.get_header_value("Content-Length"), &length);
+  absl::Status status = ticket.GrowTo(known ? length : 0);
+  if (!status.ok()) return status;
+  const Instant deadline = Clock::now() + kLongestUpload;
   std::string body;
-  absl::Status size;
   const bool whole = reader([&](const char* data, size_t count) {
-    size = PushIntake::CheckSize(body.size() + count);
-    if (size.ok()) body.append(data, count);
-    return size.ok();
+    status = ticket.GrowTo(body.size() + count);
+    if (Clock::now() > deadline)
+      status = absl::UnavailableError("the body took over a minute to come");
+    if (status.ok()) body.append(data, count);
+    return status.ok();
   });
-  if (!size.ok()) return size;
+  if (!status.ok()) return status;
   if (!whole) return absl::InvalidArgumentError("the body was cut short, or is compressed");
   return body;
 }
@@ -90,18 +100,9 @@ absl::StatusOr<int64_t> Push(PushIntake* pushes, const Request& request,
   if (request.is_multipart_form_data()) {
     return absl::InvalidArgumentError("send the records as the body itself, and not as a form");
   }
-  // A body of unknown or compressed length is counted as a large one until it is read.
-  size_t length = 0;
-  const bool known = !request.has_header("Content-Encoding") &&
-                     absl::SimpleAtoi(request.get_header_value("Content-Length"), &length);
-  absl::StatusOr<PushIntake::Ticket> ticket = pushes->Enter(known ? length : size_t{1} << 20);
-  if (!ticket.ok()) return ticket.status();
-  absl::StatusOr<std::string> body = ReadBody(reader);
+  PushIntake::Ticket ticket(*pushes);
+  absl::StatusOr<std::string> body = ReadBody(request, reader, ticket);
   if (!body.ok()) return body.status();
-  if (!known) {
-    ticket->reset();
-    if (ticket = pushes->Enter(body->size()); !ticket.ok()) return ticket.status();
-  }
   const absl::StatusOr<std::vector<std::string_view>> values = SplitPushBody(*body);
   if (!values.ok()) return values.status();
 
@@ -155,6 +156,21 @@ std::unique_ptr<httplib::Server> NewServer(const security::Credentials* credenti
   });
 }
 
+// httplib waits for each request that is still coming, however slowly, and keeps its sockets to
+// itself.
+void StopReadingAt(int port) {
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", ignored)) {
+    const int socket = std::stoi(entry.path().filename());
+    // The port is at the same place in an IPv4 address.
+    sockaddr_in6 own{};
+    socklen_t size = sizeof(own);
+    const bool named = getsockname(socket, reinterpret_cast<sockaddr*>(&own), &size) == 0;
+    const bool tcp = own.sin6_family == AF_INET || own.sin6_family == AF_INET6;
+    if (named && tcp && ntohs(own.sin6_port) == port) shutdown(socket, SHUT_RD);
+  }
+}
+
 class HttplibServer final : public HttpServer {
  public:
   HttplibServer(const rpc::Address& address, Parts parts)
@@ -184,6 +200,7 @@ class HttplibServer final : public HttpServer {
   ~HttplibServer() override {
     if (!thread_.joinable()) return;
     server_->stop();
+    StopReadingAt(port_);
     thread_.join();
   }
 
@@ -199,6 +216,7 @@ class HttplibServer final : public HttpServer {
           absl::StrCat("cannot listen on ", Printable(address.text),
                        ": it is in use, or is not this machine's; choose another with --http"));
     }
+    port_ = port;
     address_ = address.WithPort(port);
     thread_ = std::thread([this] { server_->listen_after_bind(); });
     server_->wait_until_ready();
@@ -235,6 +253,7 @@ class HttplibServer final : public HttpServer {
 
   const std::shared_ptr<const security::Credentials> credentials_;
   const std::unique_ptr<httplib::Server> server_;
+  int port_ = 0;
   std::string address_;
   std::thread thread_;
 };

@@ -156,11 +156,10 @@ class SinkService final : public v1::Sink::WithStreamedUnaryMethod_Ingest<v1::Si
     if (pushes_ == nullptr) return rpc::ToGrpc(PushIntake::Off());
     v1::IngestRequest request;
     if (!call->Read(&request)) return {grpc::INVALID_ARGUMENT, "the request cannot be read"};
-    const absl::StatusOr<PushIntake::Ticket> ticket = pushes_->Enter(request.ByteSizeLong());
-    if (!ticket.ok()) return rpc::ToGrpc(ticket.status());
-    if (absl::Status count = PushIntake::CheckCount(request.records_size()); !count.ok()) {
-      return rpc::ToGrpc(count);
-    }
+    PushIntake::Ticket ticket(*pushes_);
+    absl::Status admitted = PushIntake::CheckCount(request.records_size());
+    if (admitted.ok()) admitted = ticket.GrowTo(request.ByteSizeLong());
+    if (!admitted.ok()) return rpc::ToGrpc(admitted);
     std::vector<Record> records;
     std::vector<std::vector<Header>> headers(request.records_size());
     for (const v1::PushedRecord& pushed : request.records()) {

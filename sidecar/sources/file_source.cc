@@ -49,7 +49,7 @@ std::vector<SourceState> FileSource::Survey() {
     state.ends = {stream_lines_.load()};
   } else if (const absl::StatusOr<int64_t> lines = CountLines(); lines.ok()) {
     state.kind = SourceKind::kFile;
-    state.id = absl::StrCat("file:", Printable(AbsolutePath(path_), std::string::npos));
+    state.id = absl::StrCat(kFileIdPrefix, Printable(AbsolutePath(path_), std::string::npos));
     state.ends = {*lines};
   } else {
     state.problem = absl::StrCat(lines.status().message(), "; put the file back");

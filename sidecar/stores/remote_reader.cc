@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "graphsink/v1/reader.grpc.pb.h"
+#include "rpc/calls.h"
 #include "rpc/channel.h"
 #include "rpc/reader_messages.h"
 
@@ -55,39 +56,43 @@ class RemoteReader final : public GraphReader {
       : address_(std::move(address)), peer_(std::move(peer)), stub_(rpc::Connect(address_)) {}
 
   absl::StatusOr<Elements> Get(const GetQuery& query) override {
-    grpc::ClientContext context;
-    context.set_deadline(std::chrono::system_clock::now() + kTimeout);
     v1::GetResponse response;
-    const grpc::Status status = stub_.Get(&context, rpc::ToMessage(query), &response);
+    const grpc::Status status = calls_.Make(query.timeout, [&](grpc::ClientContext& context) {
+      return stub_.Get(&context, rpc::ToMessage(query), &response);
+    });
     if (!status.ok()) return Explain(status);
     return rpc::ElementsOf(response);
   }
 
   absl::StatusOr<Neighborhood> Neighbors(const NeighborsQuery& query) override {
-    grpc::ClientContext context;
-    context.set_deadline(std::chrono::system_clock::now() + kTimeout);
     v1::NeighborsResponse response;
-    const grpc::Status status = stub_.Neighbors(&context, rpc::ToMessage(query), &response);
+    const grpc::Status status = calls_.Make(kTimeout, [&](grpc::ClientContext& context) {
+      return stub_.Neighbors(&context, rpc::ToMessage(query), &response);
+    });
     if (!status.ok()) return Explain(status);
     return Neighborhood{.elements = rpc::ElementsOf(response), .truncated = response.truncated()};
   }
 
   absl::Status Scan(const ScanQuery& query, const PageHandler& handle) override {
-    grpc::ClientContext context;
-    Watchdog watchdog(context);
-    std::unique_ptr<grpc::ClientReader<v1::ScanResponse>> pages;
-    v1::ScanResponse page;
     absl::Status handled;
-    const auto read = [&] {
-      if (!pages) pages = stub_.Scan(&context, rpc::ToMessage(query));
-      return pages->Read(&page);
-    };
-    while (handled.ok() && watchdog.Watch(read)) handled = handle(rpc::ElementsOf(page));
-    if (!handled.ok()) context.TryCancel();
-    const grpc::Status status = pages->Finish();
-    if (!handled.ok()) return handled;
-    return Explain(watchdog.fired() ? grpc::Status(grpc::DEADLINE_EXCEEDED, "") : status);
+    const grpc::Status status =
+        calls_.Make(std::chrono::years(1), [&](grpc::ClientContext& context) {
+          Watchdog watchdog(context);
+          std::unique_ptr<grpc::ClientReader<v1::ScanResponse>> pages;
+          v1::ScanResponse page;
+          const auto read = [&] {
+            if (!pages) pages = stub_.Scan(&context, rpc::ToMessage(query));
+            return pages->Read(&page);
+          };
+          while (handled.ok() && watchdog.Watch(read)) handled = handle(rpc::ElementsOf(page));
+          if (!handled.ok()) context.TryCancel();
+          grpc::Status ending = pages->Finish();
+          return watchdog.fired() ? grpc::Status(grpc::DEADLINE_EXCEEDED, "") : ending;
+        });
+    return handled.ok() ? Explain(status) : handled;
   }
+
+  void Cancel() override { calls_.Cancel(); }
 
  private:
   [[nodiscard]] absl::Status Explain(const grpc::Status& status) const {
@@ -97,6 +102,7 @@ class RemoteReader final : public GraphReader {
   const rpc::Address address_;
   const std::string peer_;
   v1::GraphReader::Stub stub_;
+  rpc::Calls calls_;
 };
 
 }  // namespace

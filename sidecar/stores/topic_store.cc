@@ -63,7 +63,7 @@ class TopicStore final : public Store {
     const absl::StatusOr<kafka::TopicInfo> topic = admin_->Describe(options_.topic);
     if (!topic.ok()) return topic.status();
     if (!open_ || topic->id != topic_id_) {
-      if (absl::Status status = Open(topic->id); !status.ok()) return status;
+      if (absl::Status status = Open(*topic); !status.ok()) return status;
     }
     const std::scoped_lock lock(checkpoints_mutex_);
     return StoreReport{.serving = true,
@@ -84,21 +84,24 @@ class TopicStore final : public Store {
  private:
   struct Standby {
     kafka::GroupOffsets offsets;
+    std::vector<int64_t> ends;
     Instant since;
   };
 
   // Becomes the one writer, and then learns what the topic has.
-  absl::Status Open(const std::string& topic_id) {
+  absl::Status Open(const kafka::TopicInfo& topic) {
     const std::scoped_lock lock(writer_mutex_);
     open_ = false;
     producer_.reset();
-    if (absl::Status status = AwaitOtherWriter(); !status.ok()) return status;
-    auto producer = kafka::Producer::Create(options_.kafka, {.topic = options_.topic,
-                                                             .timeout = options_.timeout,
-                                                             .transactional_id = options_.group,
-                                                             .cancelled = &cancelled_});
+    if (absl::Status status = AwaitOtherWriter(topic.partitions); !status.ok()) return status;
+    auto producer = kafka::Producer::Create(
+        options_.kafka, {.topic = options_.topic,
+                         .timeout = options_.timeout,
+                         .most_batch_bytes = kafka::MostBatchBytes(*admin_, options_.topic),
+                         .transactional_id = options_.group,
+                         .cancelled = &cancelled_});
     if (!producer.ok()) return producer.status();
-    if (std::exchange(topic_id_, topic_id) != topic_id) {
+    if (std::exchange(topic_id_, topic.id) != topic.id) {
       versions_.Clear();
       read_to_.clear();
       const std::scoped_lock forget(checkpoints_mutex_);
@@ -133,11 +136,16 @@ class TopicStore final : public Store {
     return group.ok() ? (*group)->Fetch(partitions, 5s) : group.status();
   }
 
-  absl::Status AwaitOtherWriter() {
+  absl::Status AwaitOtherWriter(int32_t partitions) {
     if (!standby_) return absl::OkStatus();
     absl::StatusOr<kafka::GroupOffsets> offsets = Offsets();
     if (!offsets.ok()) return offsets.status();
-    if (*offsets != standby_->offsets) standby_ = {*std::move(offsets), Clock::now()};
+    // Pushes and files commit no offsets.
+    auto ends = kafka::AllOffsets(*admin_, options_.topic, partitions, kafka::Admin::Offset::kEnd);
+    if (!ends.ok()) return ends.status();
+    if (*offsets != standby_->offsets || *ends != standby_->ends) {
+      standby_ = {.offsets = *std::move(offsets), .ends = *std::move(ends), .since = Clock::now()};
+    }
     if (Clock::now() - standby_->since < kTakeOverAfter) {
       return absl::UnavailableError(
           absl::StrCat("another sidecar publishes to ", Quoted(options_.topic), " as ",

@@ -43,7 +43,8 @@ absl::StatusOr<int64_t> Publish(const std::string& path, const kafka::Options& o
     if (counts->bad > 0) return BadLines(counts->bad, "nothing was published");
   }
   if (const auto info = (*admin)->Describe(topic); !info.ok()) return info.status();
-  const auto created = kafka::Producer::Create(options, {.topic = topic});
+  const auto created = kafka::Producer::Create(
+      options, {.topic = topic, .most_batch_bytes = kafka::MostBatchBytes(**admin, topic)});
   if (!created.ok()) return created.status();
   kafka::Producer& producer = **created;
 

@@ -19,6 +19,14 @@ absl::StatusOr<Topics> Topics::Open(kafka::Options options, std::vector<std::str
   return topics;
 }
 
+absl::Status Topics::Skip(const RecordName& record) {
+  const absl::StatusOr<kafka::TopicInfo> info = admin_->Describe(record.partition.source);
+  if (info.ok() && (record.topic_id.empty() || record.topic_id == info->id)) {
+    skipped_.emplace(record.partition, record.offset);
+  }
+  return info.status();
+}
+
 absl::StatusOr<Topics::Positions> Topics::Ends() {
   Positions ends;
   for (const std::string& name : names_) {
@@ -36,11 +44,14 @@ absl::StatusOr<Topics::Positions> Topics::Ends() {
 
 absl::Status Topics::Read(const Visit& visit) {
   const auto decode = [&](std::span<const Record> records) {
-    Chunk chunk;
     for (const Record& record : records) {
-      const size_t before = chunk.deltas.size();
-      const absl::Status status = decoder_->Decode({&record, 1}, chunk);
-      visit(record, status, std::span(chunk.deltas).subspan(before));
+      if (skipped_.contains(
+              {{std::string(record.topic), record.partition}, record.position.offset}))
+        continue;
+      Chunk chunk;
+      absl::Status status = decoder_->Decode({&record, 1}, chunk);
+      if (!status.ok() && !absl::IsInvalidArgument(status)) return status;
+      visit(record, status, chunk.deltas);
     }
     return absl::OkStatus();
   };

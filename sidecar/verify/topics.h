@@ -4,11 +4,13 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/record_name.h"
 #include "kafka/admin.h"
 #include "pipeline/decoder.h"
 
@@ -24,6 +26,9 @@ class Topics {
   static absl::StatusOr<Topics> Open(kafka::Options options, std::vector<std::string> names,
                                      std::unique_ptr<Decoder> decoder);
 
+  // Read leaves it out.
+  absl::Status Skip(const RecordName& record);
+
   // The offset after each partition's last committed record.
   absl::StatusOr<Positions> Ends();
 
@@ -33,6 +38,7 @@ class Topics {
  private:
   kafka::Options options_;
   std::vector<std::string> names_;
+  std::set<std::pair<PartitionId, int64_t>> skipped_;
   std::unique_ptr<kafka::Admin> admin_;
   std::unique_ptr<Decoder> decoder_;
 };

@@ -97,11 +97,18 @@ absl::StatusOr<int64_t> Repair(const std::vector<Difference>& differences, const
   return repaired;
 }
 
-// Returns how many records give no deltas because they are bad.
-absl::StatusOr<int64_t> Compare(Topics& topics, const Subject& subject, Comparison& comparison) {
+struct Reading {
+  // Records that give no deltas.
+  int64_t bad = 0;
+  bool store_was_behind = false;
+};
+
+absl::StatusOr<Reading> Compare(Topics& topics, const Subject& subject, Comparison& comparison) {
   absl::StatusOr<Topics::Positions> due = topics.Ends();
   if (!due.ok()) return due.status();
+  Reading reading;
   if (const absl::Status behind = subject.await(*due); absl::IsDeadlineExceeded(behind)) {
+    reading.store_was_behind = true;
     LOG(WARNING) << "the store is behind, and what it lacks will be listed: " << behind.message();
   } else if (!behind.ok()) {
     return behind;
@@ -111,14 +118,29 @@ absl::StatusOr<int64_t> Compare(Topics& topics, const Subject& subject, Comparis
     return absl::OkStatus();
   });
   if (!status.ok()) return status;
-  int64_t bad = 0;
   status = topics.Read([&](const Record& record, const absl::Status& error, auto deltas) {
-    bad += error.ok() ? 0 : 1;
+    reading.bad += error.ok() ? 0 : 1;
     const int64_t end = (*due)[{.source = std::string(record.topic), .number = record.partition}];
     for (const Delta& delta : deltas) comparison.AddPublished(delta, record.position.offset < end);
   });
   if (!status.ok()) return status;
-  return bad;
+  return reading;
+}
+
+// The furthest of the sinks' checkpoints. A sink's earlier versions say nothing of its replay.
+Topics::Positions Latest(const std::vector<Checkpoint>& checkpoints) {
+  std::map<std::string_view, int32_t> versions;
+  for (const Checkpoint& checkpoint : checkpoints) {
+    int32_t& version = versions[checkpoint.key.sink_name];
+    version = std::max(version, checkpoint.key.sink_version);
+  }
+  Topics::Positions latest;
+  for (const Checkpoint& checkpoint : checkpoints) {
+    if (checkpoint.key.sink_version < versions[checkpoint.key.sink_name]) continue;
+    int64_t& at = latest[{.source = checkpoint.source_name, .number = checkpoint.key.partition}];
+    at = std::max(at, checkpoint.position.offset);
+  }
+  return latest;
 }
 
 }  // namespace
@@ -126,8 +148,8 @@ absl::StatusOr<int64_t> Compare(Topics& topics, const Subject& subject, Comparis
 absl::StatusOr<Report> Verify(Topics& topics, const Subject& subject, int64_t limit,
                               std::ostream& out) {
   Comparison comparison;
-  const absl::StatusOr<int64_t> bad = Compare(topics, subject, comparison);
-  if (!bad.ok()) return bad.status();
+  const absl::StatusOr<Reading> reading = Compare(topics, subject, comparison);
+  if (!reading.ok()) return reading.status();
   const std::vector<Difference> differences = comparison.Differences();
   for (int64_t i = 0; i < std::min(limit, std::ssize(differences)); ++i) {
     if (absl::Status listed = List(differences[i], subject.reader, out); !listed.ok())
@@ -143,7 +165,13 @@ absl::StatusOr<Report> Verify(Topics& topics, const Subject& subject, int64_t li
   if (const int64_t count = comparison.InFlight(); count > 0) {
     absl::StrAppend(&summary, "; ", count, " changed on the topic during the check");
   }
-  if (*bad > 0) absl::StrAppend(&summary, "; ", *bad, " bad records were left out");
+  // Bad records are no difference only if the store has passed them.
+  const bool stuck = reading->bad > 0 && reading->store_was_behind;
+  if (reading->bad > 0) {
+    absl::StrAppend(&summary, "; ", reading->bad, " bad records ",
+                    stuck ? "that the store may be held on (if they are events, give --mapping)"
+                          : "were left out");
+  }
   if (std::ssize(differences) > limit) summary += "; raise --limit to list them all";
   absl::StatusOr<int64_t> repaired = 0;
   if (subject.repair != nullptr) {
@@ -152,7 +180,7 @@ absl::StatusOr<Report> Verify(Topics& topics, const Subject& subject, int64_t li
     if (*repaired < std::ssize(differences))
       summary += "; delete the rest from the store, and repair again";
   }
-  return Report{.passed = *repaired == std::ssize(differences), .summary = summary};
+  return Report{.passed = !stuck && *repaired == std::ssize(differences), .summary = summary};
 }
 
 absl::Status AwaitCheckpoints(Store& store, const Topics::Positions& ends, Duration patience) {
@@ -167,11 +195,7 @@ absl::Status AwaitCheckpoints(Store& store, const Topics::Positions& ends, Durat
       if (Clock::now() - moved < patience) continue;
       return absl::UnavailableError(verdict.message());
     }
-    Topics::Positions saved;
-    for (const Checkpoint& checkpoint : report->checkpoints) {
-      int64_t& at = saved[{.source = checkpoint.source_name, .number = checkpoint.key.partition}];
-      at = std::max(at, checkpoint.position.offset);
-    }
+    Topics::Positions saved = Latest(report->checkpoints);
     // Only a partition that is behind counts as moving, since the others may move for ever.
     Topics::Positions behind;
     for (const auto& [id, end] : ends) {

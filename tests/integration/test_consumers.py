@@ -135,3 +135,13 @@ def test_a_call_that_fails_whole_is_halved(rig, new_topic, consumer):
     assert "offset 637" in result.stderr.splitlines()[-1]
     assert exported(result.stdout) == model(nodes_of(events(637)))
     assert len(consumer.requests) < 100
+
+
+def test_a_push_is_mapped_by_the_consumer_and_gives_up_when_that_is_down(rig, consumer):
+    flags = ["--push", "--http", ":0", "--consumer", consumer.address, "--store-timeout", "2s"]
+    sidecar = rig.sidecar(*flags)
+    assert sidecar.http("/v1/records", "{}", **{"Ce-Subject": "cart:1"})[0] == 200
+    assert list(sidecar.graph()) == [("node", "cart:1")]
+    consumer.stop()
+    status, answer = sidecar.http("/v1/records?key=k", "{}")
+    assert status == 503 and "the consumer" in answer

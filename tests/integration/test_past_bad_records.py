@@ -6,6 +6,7 @@ import tomllib
 import grpc
 import pytest
 
+from integration.support.database import Database
 from integration.support.deltas import key, lines, node, nodes
 from integration.support.model import exported, model
 from integration.support.programs import refusal
@@ -122,13 +123,19 @@ def test_one_refused_delta_of_a_thousand_is_set_aside_with_its_bytes(rig, new_to
     assert rejected.value() == json.dumps(nodes(1000)[637]).encode()
     assert store.error_text.encode() in dict(rejected.headers())["graphsink-reason"]
     headers = dict(invalid.headers())
-    assert (invalid.value(), headers["graphsink-key"], headers["own"]) == (b"\xff{", b"\xfe", b"header")
+    assert (invalid.value(), headers["graphsink-key"], headers["own"]) == (
+        b"\xff{",
+        b"\xfe",
+        b"header",
+    )
 
 
 def test_an_outage_or_a_failure_is_never_dead_lettered(rig, new_topic):
     topic, letters, store = new_topic(), new_topic(), rig.store(healthy=False)
     topic.publish(nodes(100))
-    sidecar = rig.sidecar(*topic.flags, "--store", store.address, "--dead-letter-topic", letters.name)
+    sidecar = rig.sidecar(
+        *topic.flags, "--store", store.address, "--dead-letter-topic", letters.name
+    )
     sidecar.in_state("WAITING_FOR_STORE")
     store.errors, store.healthy = {"n50": Code.INTERNAL}, True
     sidecar.held("STORE_FAILED", attempts=2)
@@ -192,3 +199,42 @@ def test_pause_stops_the_calls_and_resume_goes_on(rig, new_topic):
 )
 def test_wrong_flags_are_named(kafka, flags, message):
     assert message in refusal("run", "--brokers", kafka.brokers, "--topic", "shop", *flags)
+
+
+def test_a_refill_finds_a_fix_again(rig, new_topic):
+    topic, store = new_topic(), rig.store()
+    topic.send(broken(3))
+    topic.publish([node("bad0")])
+    sidecar = rig.sidecar(*topic.flags, "--store", store.address)
+    sidecar.at(1, state="HELD")
+    topic.publish([node("bad2")])
+    sidecar.held("BROKEN_RULE", attempts=3)
+    store.restore(Database())
+    sidecar.wait_for(lambda status: status.store.rewinds > 0)
+    assert sidecar.at(1, state="HELD").partitions[0].failure.offset == 1
+
+
+def test_what_follows_a_hold_is_not_set_aside_at_each_try(rig, new_topic):
+    topic, letters, store = new_topic(), new_topic(), rig.store(errors={"first": Code.INTERNAL})
+    topic.publish([node("first")])
+    topic.send(broken(20))
+    flags = ["--store", store.address, "--dead-letter-topic", letters.name]
+    sidecar = rig.sidecar(*topic.flags, *flags)
+    sidecar.held("STORE_FAILED", attempts=4)
+    assert len(letters.records()) <= 20 and not sidecar.logged("dead-lettered")
+    store.errors = {}
+    assert sidecar.caught_up(topic).counts.dead_lettered == 20
+    assert len(sidecar.logged("dead-lettered")) == 20
+
+
+def test_a_refilled_store_is_asked_again_about_what_it_rejected(rig, new_topic):
+    topic, letters = new_topic(), new_topic()
+    store = rig.store(errors={"n1": Code.INVALID_ARGUMENT})
+    topic.publish(nodes(3))
+    flags = ["--store", store.address, "--dead-letter-topic", letters.name]
+    sidecar = rig.sidecar(*topic.flags, *flags)
+    sidecar.caught_up(topic)
+    store.errors = {}
+    store.restore(Database())
+    sidecar.wait_until(lambda: store.graph() == topic.expected())
+    assert len(letters.records()) == 1

@@ -121,9 +121,10 @@ def test_a_batch_of_small_records_fits_a_small_topic_limit(rig, kafka, new_topic
     kafka.topics.delete(target.name)
     kafka.topics.create(target.name, 1, {"cleanup.policy": "compact", "max.message.bytes": "20000"})
     rng = random.Random(1)
-    source.publish(node(f"n{i}", text=rng.randbytes(500).hex()) for i in range(100))
-    rig.once(*onward(source, target))
-    assert compacted(target) == source.expected()
+    deltas = [node(f"n{i}", text=rng.randbytes(500).hex()) for i in range(100)]
+    sidecar = rig.sidecar(*onward(source, target), "--push", "--http", ":0")
+    assert sidecar.http("/v1/records", json.dumps(deltas))[0] == 200
+    assert compacted(target) == model(deltas)
 
 
 def test_an_edge_id_with_other_endpoints_is_rejected(rig, new_topic):

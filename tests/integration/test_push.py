@@ -1,6 +1,10 @@
 """Records that writers send to the sidecar, over HTTP and gRPC."""
 
+import contextlib
 import json
+import os
+import select
+import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,6 +15,7 @@ from integration.support.deltas import history, lines, node, nodes
 from integration.support.model import model
 from integration.support.programs import refusal
 from integration.support.protos import sink_pb
+from integration.support.waiting import wait_until
 
 PUSH = ["--push", "--http", ":0"]
 Code = grpc.StatusCode
@@ -160,3 +165,25 @@ def test_it_is_off_unless_enabled(rig):
     assert status == 404 and "--push" in answer["error"]
     assert ingest(sidecar, pushed(node("a"))).code() == Code.FAILED_PRECONDITION
     assert "--idle-timeout" in refusal("run", "--push", "--once")
+
+
+def test_bodies_of_unknown_length_count_against_the_limit_and_do_not_delay_a_stop(rig):
+    sidecar = rig.sidecar(*PUSH)
+    host, port = sidecar.http_address().split(":")
+    head = b"POST /v1/records HTTP/1.1\r\nHost: x\r\nTransfer-Encoding: chunked\r\n\r\n"
+    uploads = [socket.create_connection((host, int(port))) for _ in range(5)]
+
+    def send(data):
+        for upload in uploads:
+            with contextlib.suppress(OSError):
+                upload.sendall(data)
+
+    def answered():
+        send(b"1\r\n \r\n")
+        return select.select(uploads, [], [], 0)[0]
+
+    send(head + b"f00000\r\n" + b" " * 0xF00000 + b"\r\n")
+    assert sidecar.wait_until(answered)[0].recv(100).startswith(b"HTTP/1.1 429")
+    os.kill(sidecar.pid, signal.SIGTERM)
+    wait_until(lambda: answered() and not sidecar.running(), sidecar.describe)
+    assert sidecar.exit_status() == 0

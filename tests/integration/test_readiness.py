@@ -1,6 +1,8 @@
 """Knowing that the replay is done: probes, gRPC health and Wait."""
 
 import json
+import os
+import signal
 import subprocess
 import threading
 from contextlib import contextmanager
@@ -95,7 +97,11 @@ def test_a_stuck_store_or_broker_never_fails_liveness(rig):
         topic.create()
         sidecar = rig.sidecar(*topic.flags, *HTTP, "--store", store.address)
         sidecar.in_state("WAITING_FOR_STORE")
-        assert [sidecar.http(path)[0] for path in ("/livez", "/readyz", "/ready")] == [200, 503, 503]
+        assert [sidecar.http(path)[0] for path in ("/livez", "/readyz", "/ready")] == [
+            200,
+            503,
+            503,
+        ]
         store.healthy = True
         sidecar.caught_up(topic)
         kafka.kill()
@@ -183,3 +189,16 @@ def test_wait_for_an_element_and_what_is_in_the_way(rig, new_topic, reference_st
     assert "node:bad" in sidecar.ask("wait", "--timeout", ".5", code=1).stderr
     absent = graphsink("wait", "--address", rig.address(), "--timeout", ".2", code=1)
     assert "unavailable" in absent.stderr
+
+
+def test_a_frozen_store_outlasts_neither_a_wait_nor_a_stop(rig, new_topic):
+    topic, address = new_topic(), rig.address()
+    store = rig.serve_store(address)
+    sidecar = rig.sidecar(*topic.flags, "--store", address)
+    sidecar.caught_up(topic)
+    wait = [GRAPHSINK, "wait", "--address", sidecar.address, "--node", "absent", "--timeout"]
+    short, long = rig.process(*wait, "3s"), rig.process(*wait, "1h")
+    sidecar.ask("wait", "--node", "absent", "--timeout", "500ms", code=1)
+    os.kill(store.pid, signal.SIGSTOP)
+    assert short.exit_status() == 1 and "timed out" in short.log()
+    assert long.running() and sidecar.stop() == 0

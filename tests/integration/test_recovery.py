@@ -102,3 +102,21 @@ def test_a_restart_against_a_full_store_sends_nothing(rig, new_topic):
     store.calls.clear()
     rig.once(*topic.flags, "--store", store.address)
     assert store.calls == []
+
+
+def test_changed_rules_stop_a_sink_at_any_version_and_under_any_file_name(rig, new_topic):
+    def mapping(label):
+        rule = {"version": 1, "nodes": {"n": {"id": "n:{k}", "labels": label}}}
+        return ["--mapping", rig.file(json.dumps({"rules": [rule]}), ".yaml")]
+
+    topic, store = new_topic(), rig.store()
+    topic.send([("k", '{"k":1}')])
+    flags = [*topic.flags, "--store", store.address]
+    rig.once(*flags, *mapping("Old"))
+    sidecar = rig.sidecar(*flags, *mapping("New"), "--sink-version", 2)
+    assert sidecar.exit_status() == 1 and "empty the store" in sidecar.log()
+    assert len(store.calls) == 1
+
+    files = ["--store", rig.store().address, "--file"]
+    rig.once(*files, rig.file('{"k":1}\n'), *mapping("Old"))
+    assert "--name" in rig.once(*files, rig.file('{"k":1}\n'), *mapping("New"), code=1).stderr

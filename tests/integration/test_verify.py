@@ -143,3 +143,16 @@ def test_events_are_checked_through_their_mapping(rig, new_topic):
     assert "7 elements in the store: 0 missing" in verify(topic, *flags, mapping)[1]
     other = rig.file(mapping.read_text().replace("n:{k}", "m:{k}"), ".yaml")
     assert "7 missing, 7 extra" in verify(topic, *flags, other, code=1)[1]
+
+
+def test_bad_records_pass_only_once_the_store_is_past_them(rig, new_topic):
+    topic, store = new_topic(), rig.address()
+    topic.publish([node("a")])
+    topic.send([("node:unwanted", json.dumps(node("unwanted"))), ("node:bad", "{")])
+    rig.serve_store(store)
+    flags = ["--store", store, "--skip", f"{topic.name}:0:1"]
+    rig.once(*topic.flags, *flags, code=1)
+    findings, summary = verify(topic, *flags, "--wait", "100ms", "--repair", code=1)
+    assert not findings and "may be held on" in summary
+    rig.once(*topic.flags, *flags, "--skip", f"{topic.name}:0:2")
+    assert "1 bad records were left out" in verify(topic, *flags)[1]
