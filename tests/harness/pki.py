@@ -17,9 +17,9 @@ FILES = ("tls.crt", "tls.key", "ca.crt")
 
 class Authority:
     def __init__(self) -> None:
-        ca = trustme.CA()
-        self.pem = ca.cert_pem.bytes()
-        key = serialization.load_pem_private_key(ca.private_key_pem.bytes(), None)
+        self.ca = trustme.CA()
+        self.pem = self.ca.cert_pem.bytes()
+        key = serialization.load_pem_private_key(self.ca.private_key_pem.bytes(), None)
         assert isinstance(key, ec.EllipticCurvePrivateKey)
         self._key = key
 

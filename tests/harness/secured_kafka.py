@@ -42,7 +42,7 @@ class SecuredKafka(Kafka):
             "ssl.keystore.location": str(self._keystore),
             "ssl.truststore.type": "PEM",
             "ssl.truststore.location": str(self.ca),
-            "ssl.principal.mapping.rules": "RULE:^CN=(.*)$/$1/",
+            "ssl.principal.mapping.rules": "RULE:^.*CN=([^,]*).*$/$1/",
             "listener.name.mutual.ssl.client.auth": "required",
             "listener.name.sasl.sasl.enabled.mechanisms": ",".join(_LOGINS).upper(),
             "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",

@@ -4,10 +4,13 @@ import base64
 import http.server
 import json
 import ssl
+import subprocess
 import threading
 import time
 
 import pytest
+import trustme
+from cryptography.hazmat.primitives import serialization
 
 from harness.paths import ROOT
 from harness.pki import Authority, Mount
@@ -16,8 +19,9 @@ from harness.secured_kafka import PASSWORD, USER
 from integration.support.deltas import history, lines, nodes
 from integration.support.model import exported, model
 from integration.support.programs import GRAPHSINK, graphsink, refusal
-from integration.support.security import request
+from integration.support.security import request, tls_flags
 from integration.support.topic import Topic
+from integration.support.waiting import DEADLINE_SECONDS
 
 CLIENT_SECRET = "oidc-client-secret"
 
@@ -202,6 +206,34 @@ def test_mutual_tls_across_a_rotation(secured_kafka, topic, rig):
     sidecar.caught_up(topic)
     assert sidecar.graph() == topic.expected()
     sidecar.wait_until(lambda: topic.committed(topic.name) == topic.ends())
+
+
+def test_a_locked_rsa_key_and_a_chain_with_an_empty_environment(secured_kafka, topic, rig):
+    signer = secured_kafka.authority.ca.create_child_ca()
+    issued = signer.issue_cert(HOST, common_name=USER, key_type=trustme.KeyType.RSA)
+    locked = serialization.load_pem_private_key(issued.private_key_pem.bytes(), None).private_bytes(
+        serialization.Encoding.PEM,
+        serialization.PrivateFormat.PKCS8,
+        serialization.BestAvailableEncryption(b"the key's password"),
+    )
+    chain = b"".join(each.bytes() for each in issued.cert_chain_pems)
+    files = {"tls.crt": chain, "tls.key": locked, "ca.crt": secured_kafka.authority.pem}
+    flags = [*mutual(secured_kafka, Mount(rig.path(), files)), "--topic", topic.name]
+    assert "locked" in refusal("topic", "declare", *flags)
+
+    flags += ["--kafka-secret", f"ssl.key.password={rig.file("the key's password")}"]
+    command = [GRAPHSINK, "run", "--once", "--listen", rig.address(), "--export", "-", *flags]
+    export = subprocess.check_output(command, env={}, text=True, timeout=DEADLINE_SECONDS)
+    assert exported(export) == topic.expected()
+
+
+def test_verify_logs_in_to_kafka_and_to_a_store(secured_kafka, topic, rig):
+    own, address = Mount(rig.path(), Authority().issue()), rig.port()
+    rig.serve_store(address, *tls_flags("serve", own, "client-ca"))
+    flags = [*login(secured_kafka, "SCRAM-SHA-512", rig.file(PASSWORD)), "--topic", topic.name]
+    flags += ["--store", address, *tls_flags("store", own)]
+    rig.once(*flags)
+    assert graphsink("verify", *flags).stdout == ""
 
 
 def test_mistakes_in_kafka_s_files_are_one_line(rig):
