@@ -43,5 +43,8 @@ target_compile_options(graphsink_delta PRIVATE $<$<CONFIG:Release>:-O3>)
 # their copies of the standard library's templates.
 target_compile_options(graphsink_conformance PRIVATE -O1)
 set_source_files_properties(service/http_server.cc PROPERTIES COMPILE_OPTIONS -O1)
+# With httplib's own backlog of 5, a burst of writers or probes has its connections dropped.
+set_source_files_properties(service/http_server.cc PROPERTIES COMPILE_DEFINITIONS
+                                                              CPPHTTPLIB_LISTEN_BACKLOG=1024)
 target_compile_options(graphsink_cli PRIVATE -O1)
 target_compile_options(graphsink PRIVATE -O1)
