@@ -110,8 +110,23 @@ func (db *database) alone(ctx context.Context) runner {
 	}
 }
 
+// transaction is an open one.
+type transaction struct {
+	// each passes a statement's rows to yield until that returns false.
+	each func(cypher string, with parameters, yield func(list) bool) error
+}
+
+// run is a runner.
+func (tx transaction) run(cypher string, with parameters) (rows []list, err error) {
+	err = tx.each(cypher, with, func(row list) bool {
+		rows = append(rows, row)
+		return true
+	})
+	return rows, err
+}
+
 // transact commits if work returns nil.
-func (db *database) transact(ctx context.Context, work func(runner) error) error {
+func (db *database) transact(ctx context.Context, work func(transaction) error) error {
 	ctx, cancel, timeout := bounded(ctx)
 	defer cancel()
 	return db.withSession(ctx, func(session neo4j.SessionWithContext) error {
@@ -119,13 +134,18 @@ func (db *database) transact(ctx context.Context, work func(runner) error) error
 		if err != nil {
 			return err
 		}
-		err = work(func(cypher string, with parameters) ([]list, error) {
+		err = work(transaction{func(cypher string, with parameters, yield func(list) bool) error {
 			result, err := tx.Run(ctx, cypher, with)
 			if err != nil {
-				return nil, err
+				return err
 			}
-			return collect(ctx, result)
-		})
+			for result.Next(ctx) {
+				if !yield(result.Record().Values) {
+					return nil
+				}
+			}
+			return result.Err()
+		}})
 		if err != nil {
 			return err
 		}
@@ -133,8 +153,9 @@ func (db *database) transact(ctx context.Context, work func(runner) error) error
 	})
 }
 
-// stream passes rows to yield until that returns false. The time limit is on each wait for a row.
-func (db *database) stream(ctx context.Context, cypher string, with parameters, yield func(list) bool) error {
+// stream passes rows to yield until that returns false, all within one transaction. The time limit
+// is on each wait for a row.
+func (db *database) stream(ctx context.Context, cypher string, with parameters, yield func(row list, last bool) bool) error {
 	// The driver heeds a context only if it has a deadline.
 	ctx, cancel := context.WithDeadline(ctx, time.Now().AddDate(1, 0, 0))
 	defer cancel()
@@ -149,11 +170,13 @@ func (db *database) stream(ctx context.Context, cypher string, with parameters, 
 		if err != nil {
 			return err
 		}
-		for result.Next(ctx) {
+		for more := result.Next(ctx); more; {
+			row := result.Record().Values
+			more = result.Next(ctx)
 			if !silence.Stop() {
 				break
 			}
-			if !yield(result.Record().Values) {
+			if !yield(row, !more) {
 				return nil
 			}
 			silence.Reset(defaultTimeout)

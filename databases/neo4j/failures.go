@@ -27,6 +27,12 @@ func isRefusedLogin(err error) bool {
 	return code == "Neo.ClientError.Security.Unauthorized" || code == "Neo.ClientError.Security.AuthenticationRateLimit"
 }
 
+// isRefusedWrite is about a read-only database or user.
+func isRefusedWrite(err error) bool {
+	code := serverError(err).Code
+	return code == "Neo.ClientError.Security.Forbidden" || strings.Contains(code, "OnReadOnly")
+}
+
 func isTimeout(err error) bool {
 	// Some of the driver's errors keep only the text of their cause.
 	return err != nil && strings.Contains(err.Error(), context.DeadlineExceeded.Error()) ||

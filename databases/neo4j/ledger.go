@@ -95,10 +95,10 @@ func ledgerFrom(columns list) (ledger, error) {
 
 // createLedger makes the ledger unless it exists. Creating an element locks its id until the
 // commit, and no delta has the empty id, so that keeps two stores from making one each.
-func createLedger(run runner) error {
-	if _, err := run("CREATE (turn:Element {id: ''}) DELETE turn", nil); err != nil {
+func createLedger(tx transaction) error {
+	if _, err := tx.run("CREATE (turn:Element {id: ''}) DELETE turn", nil); err != nil {
 		return err
 	}
-	_, err := run("MERGE (l:GraphsinkLedger) ON CREATE SET l.format = $format", parameters{"format": ledgerFormat})
+	_, err := tx.run("MERGE (l:GraphsinkLedger) ON CREATE SET l.format = $format", parameters{"format": ledgerFormat})
 	return err
 }

@@ -41,7 +41,7 @@ func checkLabels(labels []string) error {
 		return fmt.Errorf("it has %d labels, and the most is %d", len(labels), mostNames)
 	}
 	for _, label := range labels {
-		if label == elementLabel || label == checkpointLabel || label == ledgerLabel {
+		if label == checkpointLabel || label == ledgerLabel {
 			return fmt.Errorf("the label %q is reserved for the store's own use in Neo4j", label)
 		}
 		if err := checkName("label", label); err != nil {

@@ -97,7 +97,11 @@ func (p *progress) dropCheckpoints(run runner) error {
 // a plan for each. In a tiny graph it looks an internal id up with a scan, and it would keep that
 // plan for 10 seconds or more while the graph grew.
 func (p *progress) plannedForSize(run runner) runner {
-	const tiny = 100
-	name := fmt.Sprintf(" AS tiny_%t_%t", p.nodes < tiny, p.edges < tiny)
+	name := p.sizeName()
 	return func(cypher string, with parameters) ([]list, error) { return run(cypher+name, with) }
+}
+
+func (p *progress) sizeName() string {
+	const tiny = 100
+	return fmt.Sprintf(" AS tiny_%t_%t", p.nodes < tiny, p.edges < tiny)
 }

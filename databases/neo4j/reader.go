@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -18,21 +19,37 @@ const (
   AND ($deleted OR NOT true IN [x IN [r._deleted, a._deleted, b._deleted] WHERE x IS NOT NULL])`
 	nodeState = "[properties(n), labels(n)]"
 	edgeState = "[properties(r), type(r), a.id, b.id]"
-	withEnds  = " WITH *, startNode(r) AS a, endNode(r) AS b WHERE "
 
-	getNodes = "UNWIND $ids AS id MATCH (n:Element {id: id}) USING INDEX n:Element(id) WHERE " + nodeShows + " RETURN " + nodeState
+	// These find internal ids: see [read].
+	getNodes = "UNWIND $ids AS id MATCH (n:Element {id: id}) USING INDEX n:Element(id) RETURN id(n)"
 	getEdges = `
 UNWIND $pairs AS pair
 MATCH (a:Element {id: pair[0]}) USING INDEX a:Element(id)
 MATCH (b:Element {id: pair[1]}) USING INDEX b:Element(id)
 WITH a, b, pair[2] AS wanted SKIP 0
-MATCH (a)-[r%s]->(b) WHERE wanted[toStringOrNull(r.id)] AND ` + edgeShows + " RETURN " + edgeState
-	searchEdges = "MATCH ()-[r]->() WHERE $wanted[toStringOrNull(r.id)]" + withEnds + edgeShows + " RETURN " + edgeState
-	scanNodes   = "MATCH (n%s) WHERE n:Element AND " + nodeShows + " RETURN " + nodeState
-	scanEdges   = "MATCH ()-[r%s]->()" + withEnds + edgeShows + " RETURN " + edgeState
-	stepFrom    = "UNWIND $ids AS id MATCH (near:Element {id: id})%s(n) USING INDEX near:Element(id)" +
-		withEnds + edgeShows + " RETURN " + edgeState + ", " + nodeState
+MATCH (a)-[r%s]->(b) WHERE wanted[toStringOrNull(r.id)] RETURN id(r)`
+	searchEdges = "MATCH ()-[r]->() WHERE $wanted[toStringOrNull(r.id)] RETURN id(r)"
+	scanNodes   = "MATCH (n%s) RETURN id(n)"
+	scanEdges   = "MATCH ()-[r%s]->() RETURN id(r)"
+	stepFrom    = "UNWIND $ids AS id MATCH (near:Element {id: id})%s(n) USING INDEX near:Element(id) RETURN id(r), id(n)"
+
+	// These read a page of what was found. SKIP keeps the planner from starting anywhere else.
+	eachRef   = "UNWIND range(0, size($in.refs) - 1) AS i WITH i, $in.refs[i] AS ref "
+	eachEdge  = eachRef + "MATCH ()-[r]->() WHERE id(r) = ref[0] WITH *, startNode(r) AS a, endNode(r) AS b SKIP 0 WHERE " + edgeShows
+	readNodes = eachRef + "MATCH (n) WHERE id(n) = ref[0] WITH * SKIP 0 WHERE n:Element AND n%s AND " + nodeShows + " RETURN " + nodeState + ", i"
+	readEdges = eachEdge + " RETURN " + edgeState + ", i"
+	readHops  = eachEdge + " WITH *, CASE id(a) WHEN ref[1] THEN a ELSE b END AS n RETURN " + edgeState + ", " + nodeState + ", i"
+
+	anyElement = ":" + elementLabel
 )
+
+func nodesWith(filter string, deleted bool) reading[graphsink.NodeState] {
+	return reading[graphsink.NodeState]{fmt.Sprintf(readNodes, filter), deleted, firstNode}
+}
+
+func edges(deleted bool) reading[graphsink.EdgeState] {
+	return reading[graphsink.EdgeState]{readEdges, deleted, firstEdge}
+}
 
 var arrows = map[graphsink.Direction]string{graphsink.Both: "-[r%s]-", graphsink.Out: "-[r%s]->", graphsink.In: "<-[r%s]-"}
 
@@ -41,7 +58,7 @@ func (s *store) Get(ctx context.Context, query graphsink.GetQuery) (graphsink.El
 	var found graphsink.Elements
 	ids := slices.DeleteFunc(slices.Clone(query.NodeIDs), func(id string) bool { return checkID("id", id) != nil })
 	if len(ids) > 0 {
-		for node, err := range read(ctx, s, getNodes, parameters{"ids": ids, "deleted": query.IncludeDeleted}, firstNode) {
+		for node, err := range read(ctx, s, getNodes, parameters{"ids": ids}, nodesWith(anyElement, query.IncludeDeleted)) {
 			if err != nil {
 				return found, err
 			}
@@ -49,8 +66,7 @@ func (s *store) Get(ctx context.Context, query graphsink.GetQuery) (graphsink.El
 		}
 	}
 	for cypher, with := range edgeLookups(query.Edges) {
-		with["deleted"] = query.IncludeDeleted
-		for edge, err := range read(ctx, s, cypher, with, firstEdge) {
+		for edge, err := range read(ctx, s, cypher, with, edges(query.IncludeDeleted)) {
 			if err != nil {
 				return found, err
 			}
@@ -75,7 +91,7 @@ func edgeLookups(keys []graphsink.EdgeKey) map[string]parameters {
 	for place, ids := range idsAt {
 		if place == (graphsink.EdgeKey{}) {
 			lookups[searchEdges] = parameters{"wanted": ids}
-		} else if filter, ok := anyOf([]string{place.Type}); ok && checkID("from", place.From) == nil && checkID("to", place.To) == nil {
+		} else if filter, ok := anyOf([]string{place.Type}, quoted); ok && checkID("from", place.From) == nil && checkID("to", place.To) == nil {
 			pairs[filter] = append(pairs[filter], []any{place.From, place.To, ids})
 		}
 	}
@@ -94,29 +110,34 @@ func (s *store) Neighbors(ctx context.Context, query graphsink.NeighborsQuery) (
 	if len(start.Nodes) == 0 {
 		return graphsink.Neighborhood{}, fmt.Errorf("node %s is %w", excerpt(query.NodeID), graphsink.ErrNotFound)
 	}
-	filter, ok := anyOf(query.Types)
+	filter, ok := anyOf(query.Types, quoted)
 	if !ok {
 		return graphsink.Neighborhood{}, nil
 	}
 	cypher := fmt.Sprintf(stepFrom, fmt.Sprintf(arrows[query.Direction], filter))
 	return graphsink.Walk(query, func(nodeIDs []string) iter.Seq2[graphsink.Hop, error] {
-		return read(ctx, s, cypher, parameters{"ids": nodeIDs, "deleted": query.IncludeDeleted}, hopFrom)
+		return read(ctx, s, cypher, parameters{"ids": nodeIDs}, reading[graphsink.Hop]{readHops, query.IncludeDeleted, hopFrom})
 	})
 }
 
 // Scan implements [graphsink.Reader].
 func (s *store) Scan(ctx context.Context, query graphsink.ScanQuery) iter.Seq2[graphsink.Element, error] {
-	with := parameters{"deleted": query.IncludeDeleted}
 	return func(yield func(graphsink.Element, error) bool) {
-		if filter, ok := anyOf(query.Labels, elementLabel); ok && query.WantsNodes() {
-			for node, err := range read(ctx, s, fmt.Sprintf(scanNodes, filter), with, firstNode) {
+		// Another store's checkpoints can show before the rest of its commit, so let that end.
+		if err := s.awaitCommit(ctx); err != nil {
+			yield(nil, s.queryFailure(ctx, err))
+			return
+		}
+		if filter, ok := anyOf(query.Labels, quotedLabel); ok && query.WantsNodes() {
+			filter = cmp.Or(filter, anyElement)
+			for node, err := range read(ctx, s, fmt.Sprintf(scanNodes, filter), nil, nodesWith(filter, query.IncludeDeleted)) {
 				if !yield(node, err) || err != nil {
 					return
 				}
 			}
 		}
-		if filter, ok := anyOf(query.Types); ok && query.WantsEdges() {
-			for edge, err := range read(ctx, s, fmt.Sprintf(scanEdges, filter), with, firstEdge) {
+		if filter, ok := anyOf(query.Types, quoted); ok && query.WantsEdges() {
+			for edge, err := range read(ctx, s, fmt.Sprintf(scanEdges, filter), nil, edges(query.IncludeDeleted)) {
 				if !yield(edge, err) {
 					return
 				}
@@ -125,34 +146,24 @@ func (s *store) Scan(ctx context.Context, query graphsink.ScanQuery) iter.Seq2[g
 	}
 }
 
-// anyOf writes a pattern's filter, which is empty for no names. It leaves out the hidden names and
-// those that no delta can have, and is false if that leaves none.
-func anyOf(names []string, hidden ...string) (string, bool) {
+// anyOf writes a pattern's filter, which is empty for no names. It leaves out those that no delta
+// can have, and is false if that leaves none.
+func anyOf(names []string, quote func(string) (string, bool)) (string, bool) {
 	if len(names) == 0 {
 		return "", true
 	}
 	var usable []string
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
-		if text, ok := quoted(name); ok && !slices.Contains(hidden, name) {
+		if text, ok := quote(name); ok {
 			usable = append(usable, text)
 		}
 	}
 	return ":" + strings.Join(usable, "|"), len(usable) > 0
 }
 
-// read streams a statement's rows. An error is the last thing that it gives.
-func read[T any](ctx context.Context, s *store, cypher string, with parameters, convert func(list) (T, error)) iter.Seq2[T, error] {
-	return func(yield func(T, error) bool) {
-		err := s.gate.pass(ctx)
-		if err == nil {
-			err = s.db.stream(ctx, cypher, with, func(row list) bool {
-				value, err := convert(row)
-				return yield(value, err) && err == nil
-			})
-		}
-		if err != nil {
-			var none T
-			yield(none, firstError(ctx.Err(), s.db.explain(err)))
-		}
+func quotedLabel(label string) (string, bool) {
+	if label == elementLabel {
+		return "`" + ownElementLabel + "`", true
 	}
+	return quoted(label)
 }

@@ -37,13 +37,13 @@ type edgeRow struct {
 func rowsOf(batch *graphsink.Batch) (*rows, error) {
 	r := &rows{places: make(map[string]int, batch.Len())}
 	for _, group := range batch.NodeGroups {
-		labelsErr := checkLabels(group.Labels)
+		labels, labelsErr := storedLabels(group.Labels), checkLabels(group.Labels)
 		for i, id := range group.IDs {
 			row, err := rowOf(&group.Columns, i)
 			if err := firstError(labelsErr, err); err != nil {
 				return nil, graphsink.Rejectf("node %s: %w", excerpt(id), err)
 			}
-			r.nodes = append(r.nodes, nodeRow{row, group.Labels})
+			r.nodes = append(r.nodes, nodeRow{row, labels})
 			r.place(id)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"time"
 
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
@@ -20,6 +21,9 @@ const (
 	idProperty      = "id"
 	versionProperty = "_version"
 	deletedProperty = "_deleted"
+	// Marks a node whose delta has the label Element, so that it reads back whole. No delta can have
+	// this one.
+	ownElementLabel = "Element (own)"
 )
 
 const (
@@ -46,6 +50,24 @@ func quoted(name string) (string, bool) {
 		return "", false
 	}
 	return "`" + name + "`", true
+}
+
+// storedLabels gives, sorted, those that a node with a delta's labels has beside Element.
+func storedLabels(labels []string) []string { return renamed(labels, elementLabel, ownElementLabel) }
+
+// deltaLabels gives, sorted, the labels of the delta that left a node with these.
+func deltaLabels(stored []string) []string {
+	own := slices.DeleteFunc(stored, func(label string) bool { return label == elementLabel })
+	return renamed(own, ownElementLabel, elementLabel)
+}
+
+func renamed(labels []string, from, to string) []string {
+	labels = slices.Clone(labels)
+	if i := slices.Index(labels, from); i >= 0 {
+		labels[i] = to
+	}
+	slices.Sort(labels)
+	return labels
 }
 
 // storedVersion takes an element that another writer left with no version as older than any delta.

@@ -11,7 +11,10 @@ import (
 	"strings"
 )
 
-const byteOrderMark = "\uFEFF"
+const (
+	byteOrderMark = "\uFEFF"
+	lineEnds      = "\r\n"
+)
 
 // settings are what is read once, at the start.
 type settings struct {
@@ -95,7 +98,7 @@ func variable(name string) (string, error) {
 	value, path := os.Getenv(name), os.Getenv(name+"_FILE")
 	switch {
 	case path == "":
-		return value, nil
+		return strings.Trim(value, lineEnds), nil
 	case value != "":
 		return "", fmt.Errorf("both %s and %s_FILE are set; keep one", name, name)
 	}
@@ -107,7 +110,7 @@ func readFile(name, path string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", name, err)
 	}
-	text := strings.Trim(strings.TrimPrefix(string(contents), byteOrderMark), "\r\n")
+	text := strings.Trim(strings.TrimPrefix(string(contents), byteOrderMark), lineEnds)
 	switch {
 	case text == "":
 		return "", fmt.Errorf("%s: %s is empty", name, path)

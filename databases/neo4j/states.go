@@ -28,7 +28,7 @@ func hopFrom(row list) (graphsink.Hop, error) {
 
 func nodeFrom(columns list) (graphsink.NodeState, error) {
 	state, err := stateFrom(item[parameters](columns, 0))
-	state.Labels = slices.DeleteFunc(columns.texts(1), func(label string) bool { return label == elementLabel })
+	state.Labels = deltaLabels(columns.texts(1))
 	return state, err
 }
 

@@ -20,6 +20,7 @@ const (
 CALL () { MATCH (n:Element) RETURN count(n) AS nodes }
 CALL () { MATCH (:Element)-[r]->() RETURN count(r) AS edges }
 RETURN nodes, edges`
+	tryToWrite = "CREATE (c:GraphsinkCheckpoint) DELETE c"
 )
 
 // Status implements [graphsink.StatusReporter].
@@ -34,6 +35,10 @@ func (s *store) Status(ctx context.Context) (graphsink.Status, error) {
 	if errors.Is(err, errNoConstraint) || isRefusedLogin(err) {
 		s.gate.shut(err)
 		err = s.gate.pass(ctx)
+	}
+	if err == nil && s.writeRefused.Load() {
+		_, err = s.db.alone(ctx)(tryToWrite, nil)
+		s.writeRefused.Store(err != nil)
 	}
 	if err != nil {
 		return graphsink.Status{}, s.outage(ctx, err)

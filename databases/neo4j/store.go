@@ -17,11 +17,13 @@ type store struct {
 	indexes *edgeIndexes
 	// While a batch is being written, the checkpoints from before it.
 	writingAfter atomic.Pointer[[]graphsink.Checkpoint]
-	lastProblem  atomic.Value // The text that was last logged.
+	lastProblem  atomic.Value  // The text that was last logged.
+	writeRefused atomic.Bool   // Whether Status must find out if the database takes writes.
+	queries      chan struct{} // Has an item for each query that is running.
 }
 
 func newStore(db *database) *store {
-	return &store{db: db, gate: newGate(db), indexes: newEdgeIndexes()}
+	return &store{db: db, gate: newGate(db), indexes: newEdgeIndexes(), queries: make(chan struct{}, mostQueries)}
 }
 
 // Apply implements [graphsink.Store].
@@ -48,6 +50,7 @@ func (s *store) Apply(ctx context.Context, batch *graphsink.Batch) error {
 		return s.write(run, found, batch, rows)
 	})
 	if err != nil {
+		s.writeRefused.Store(isRefusedWrite(err))
 		return classify(err, rows)
 	}
 	return behind
@@ -68,16 +71,21 @@ func (s *store) write(run runner, found findings, batch *graphsink.Batch, rows *
 	return c.write(run)
 }
 
-// inTurn runs work in a transaction that holds the ledger's lock.
-func (s *store) inTurn(ctx context.Context, work func(runner, progress) error) error {
-	locked := func(run runner) error {
-		saved, err := lock(run)
+// underLock runs work in a transaction that holds the ledger's lock.
+func (s *store) underLock(ctx context.Context, work func(transaction, progress) error) error {
+	return s.db.transact(ctx, func(tx transaction) error {
+		saved, err := lock(tx.run)
 		if err != nil {
 			return err
 		}
-		return work(run, saved)
-	}
-	if err := s.db.transact(ctx, locked); !errors.Is(err, errNoLedger) {
+		return work(tx, saved)
+	})
+}
+
+// inTurn is underLock for a writer, which makes the ledger if there is none.
+func (s *store) inTurn(ctx context.Context, work func(runner, progress) error) error {
+	locked := func(tx transaction, saved progress) error { return work(tx.run, saved) }
+	if err := s.underLock(ctx, locked); !errors.Is(err, errNoLedger) {
 		return err
 	}
 	// The database is new or was emptied, perhaps of its constraint too.
@@ -88,7 +96,7 @@ func (s *store) inTurn(ctx context.Context, work func(runner, progress) error) e
 	if err := s.db.transact(ctx, createLedger); err != nil {
 		return err
 	}
-	return s.db.transact(ctx, locked)
+	return s.underLock(ctx, locked)
 }
 
 // findings are what a writer knows at the start of its turn.

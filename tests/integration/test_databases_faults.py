@@ -65,7 +65,7 @@ def test_an_odd_delta_is_stored_whole_or_refused_by_name(rig, new_topic, databas
             assert re.search(field, failure.reason), f"{name}: {failure.reason}"
             assert len(failure.reason) < 1000, name
     assert refused >= NEVER_HELD
-    assert "long value" not in refused
+    assert not refused & {"long value", "the layout's own label"}
     assert (status.state, status.store.problem) == (sink_pb.SINK_STATE_HELD, "")
     assert sidecar.graph() == model(stored)
 

@@ -4,6 +4,7 @@ import contextlib
 import json
 import socket
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import trustme
@@ -14,8 +15,9 @@ from harness.ports import HOST
 from integration.support.deltas import edge, history, node, nodes, tombstone
 from integration.support.model import exported, model
 from integration.support.programs import graphsink
-from integration.support.protos import store_pb
+from integration.support.protos import connect, reader_grpc, reader_pb, store_grpc, store_pb
 from integration.support.ready_stores import sink, store_status, wait_for_graph
+from integration.support.waiting import DEADLINE_SECONDS
 
 CONSTRAINT = "CREATE CONSTRAINT element_id IF NOT EXISTS FOR (n:Element) REQUIRE n.id IS UNIQUE"
 MERGE_NODE = """
@@ -121,6 +123,61 @@ def test_it_takes_over_from_ankkas_sink_and_hands_back(rig, db):
     assert exported(run(rig, db, deltas[:400]).stdout) == model(deltas[:400])
     merge(db, deltas[300:])
     assert contents(db) == expected
+
+
+def test_a_node_may_have_the_label_element_as_with_ankkas_sink(rig, db):
+    deltas = [node("a", 1, "Element", "Wall"), node("b", 1, "Element"), node("c", 1, "Wall")]
+    assert exported(run(rig, db, deltas).stdout) == model(deltas)
+    deltas += [node("b", 2), node("c", 2, "Element", "Wall")]
+    assert exported(run(rig, db, deltas).stdout) == model(deltas)
+    merge(db, [node("a", 3, "Wall")])
+    assert contents(db)[0][0][0] == ["Element", "Wall"]
+    with connect(Store(rig, db.variables()).address) as channel:
+        request = reader_pb.ScanRequest(labels=["Element"])
+        pages = reader_grpc.GraphReaderStub(channel).Scan(request, wait_for_ready=True)
+        assert [found.id for page in pages for found in page.nodes] == ["c"]
+
+
+def test_an_element_is_read_whole_while_another_store_rewrites_it(rig, db):
+    writer, reader = Store(rig, db.variables()), Store(rig, db.variables())
+    writer.serves(), reader.serves()
+    ids = [f"n{i}" for i in range(3000)]
+
+    def write():
+        with connect(writer.address) as channel:
+            for version in range(25):
+                state = json.dumps({f"p{i}": version for i in range(version % 2, 9)})
+                group = {"labels": [f"V{version}"], "ids": ids, "versions": [version] * len(ids)}
+                batch = store_pb.ApplyDeltaRequest(
+                    nodes=[group | {"properties": [state] * len(ids)}]
+                )
+                store_grpc.GraphStoreStub(channel).ApplyDelta(batch, DEADLINE_SECONDS)
+
+    versions = set()
+    with ThreadPoolExecutor(1) as pool, connect(reader.address) as channel:
+        writing, request = pool.submit(write), reader_pb.GetRequest(node_ids=ids[::100])
+        while not writing.done():
+            for found in reader_grpc.GraphReaderStub(channel).Get(request, DEADLINE_SECONDS).nodes:
+                version = found.version
+                versions.add(version)
+                assert found.labels == [f"V{version}"]
+                assert json.loads(found.properties) == {
+                    f"p{i}": version for i in range(version % 2, 9)
+                }
+        writing.result()
+    assert len(versions) > 1
+
+
+def test_large_elements_among_small_ones_are_each_exported_once(rig, db):
+    large = [node(f"large{i}", text="x" * 900_000) for i in range(45)]
+    deltas = [*nodes(1500, "before"), *large, *nodes(1500, "after")]
+    output = run(rig, db, deltas).stdout
+    assert len(output.splitlines()) == len(deltas)
+    assert exported(output) == model(deltas)
+
+
+def test_a_password_in_a_variable_may_end_its_line(rig, db):
+    Store(rig, db.variables(f"{PASSWORD}\r\n")).serves()
 
 
 def test_it_refuses_to_open_until_it_can_have_its_constraint(rig, db):
@@ -298,6 +355,17 @@ class LockableNeo4j(Neo4j):
         with (self._folder / "neo4j.conf").open("a") as settings:
             settings.write("server.databases.read_only=neo4j\n")
         self.restart()
+
+
+def test_a_read_only_database_can_be_read_and_is_an_outage(rig, new_topic):
+    topic = new_topic()
+    topic.publish([node("new")])
+    with LockableNeo4j() as db:
+        run(rig, db, nodes(3))
+        db.make_read_only()
+        assert exported(run(rig, db, []).stdout) == model(nodes(3))
+        status = sink(rig, db, topic).wait_for(lambda status: "read-only" in status.store.problem)
+        assert not any(partition.HasField("failure") for partition in status.partitions)
 
 
 def test_tls_and_a_database_that_forbids_the_constraint(rig):
