@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,9 +11,10 @@ import pytest
 from neo4j.exceptions import TransientError
 
 from integration.support.deltas import edge, history, node, nodes
-from integration.support.model import exported
+from integration.support.model import exported, model
 from integration.support.programs import graphsink
-from integration.support.ready_stores import sink, wait_for_graph
+from integration.support.protos import sink_pb, store_pb
+from integration.support.ready_stores import serve, sink, store_status, wait_for_graph
 from integration.support.waiting import wait_until
 
 # As an operator would type them.
@@ -132,6 +134,47 @@ def test_an_older_copy_is_brought_up_to_date(rig, new_topic, database):
     wait_for_graph(sidecar, topic.expected())
     counts = sidecar.caught_up(topic).counts
     assert (counts.applied, counts.stale) == (1200, 0)
+
+
+def test_verify_repairs_a_new_an_emptied_and_a_damaged_database(rig, topic, database):
+    address = rig.address()
+    store = serve(rig, database, address)
+    store.wait_until(lambda: (r := store_status(address)) and r.health == store_pb.HEALTH_SERVING)
+
+    def verify(*flags):
+        command = ["verify", *topic.flags, "--wait", "100ms", "--store", address]
+        return graphsink(*command, *flags).stdout
+
+    assert "missing" in verify("--repair")
+    for what in ("elements", "some"):
+        delete(database, what)
+        assert "missing" in verify("--repair")
+    assert verify() == ""
+
+
+def test_a_push_neither_hides_a_deletion_nor_looks_like_one(rig, topic, database):
+    def push(deltas):
+        pusher = rig.sidecar("--push", "--", database.store, env=database.variables())
+        pusher.in_state("CAUGHT_UP")
+        records = [{"value": json.dumps(delta).encode()} for delta in deltas]
+        pusher.call("Ingest", sink_pb.IngestRequest(records=records))
+        pusher.stop()
+
+    def read_again():
+        sidecar = sink(rig, database, topic)
+        counts = sidecar.caught_up(topic).counts
+        assert sidecar.graph() == topic.expected() | model(pushed)
+        sidecar.stop()
+        return counts.applied + counts.stale > 0
+
+    pushed = [node("pushed"), edge("pushed", "pushed", "T", "pushed")]
+    push(pushed)
+    assert read_again()
+    push(pushed)
+    assert not read_again()
+    delete(database, "elements")
+    push(pushed)  # These were the witnesses.
+    assert read_again()
 
 
 def test_a_raised_version_restores_a_partial_deletion(rig, topic, database):

@@ -7,13 +7,16 @@ import signal
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import grpc
 import psycopg
 import pytest
+import trustme
 
 from harness.database import PASSWORD
 from harness.paths import ROOT
+from harness.ports import HOST
 from harness.postgres import DATABASE, USER, Postgres
 from integration.support.deltas import edge, history, node, nodes
 from integration.support.programs import GRAPHSINK
@@ -140,9 +143,35 @@ def test_a_jdbc_url_files_and_an_odd_schema_name(rig, db):
     assert db.query(f"SELECT id FROM {table}") == [("a",)]
 
 
-def test_sslmode_is_obeyed(rig, db):
-    store = Store(rig, POSTGRES_URL=f"{db.url()}?sslmode=require")
+@pytest.mark.parametrize("query", ["sslmode=require", "sslrootcert=system"])
+def test_a_server_without_tls_is_refused_if_the_url_asks_for_it(rig, db, query):
+    store = Store(rig, POSTGRES_URL=f"{db.url()}?{query}")
     assert PASSWORD not in store.report(serving=False, saying="SSL").detail
+
+
+def test_tls_checks_the_server_as_libpq_would(rig):
+    authority, stranger = trustme.CA(), trustme.CA()
+    ours, other = (rig.file(ca.cert_pem.bytes(), ".pem") for ca in (authority, stranger))
+    with Postgres() as db:
+        # Only the server's own user may own its key.
+        ((folder,),) = db.query("SHOW data_directory", url=db.admin_url())
+        owner = Path(folder).stat()
+        pem = authority.issue_cert(HOST).private_key_and_cert_chain_pem
+        for name in ("server.crt", "server.key"):
+            path = Path(folder, name)
+            pem.write_to_path(path)
+            path.chmod(0o600)
+            os.chown(path, owner.st_uid, owner.st_gid)
+        db.query("ALTER SYSTEM SET ssl = on", url=db.admin_url())
+        db.restart()
+
+        store = serving(rig, f"{db.url()}?sslmode=verify-full&sslrootcert={ours}")
+        store.apply(nodes=node_row("a"))
+        sessions = "SELECT DISTINCT ssl FROM pg_stat_ssl JOIN pg_stat_activity USING (pid)"
+        assert db.query(f"{sessions} WHERE application_name = 'graphsink'") == [(True,)]
+        assert db.query("SELECT id FROM graphsink.nodes") == [("a",)]
+        for query in (f"sslmode=require&sslrootcert={other}", "sslrootcert=system"):
+            Store(rig, POSTGRES_URL=f"{db.url()}?{query}").report(serving=False, saying="PKIX")
 
 
 def test_a_user_who_may_not_create_waits_for_tables_and_outlives_its_password(rig, db, guest):

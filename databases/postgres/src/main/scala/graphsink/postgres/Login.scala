@@ -20,6 +20,8 @@ private object Login:
       s"""($Host(?:,$Host)*)(?:/([^?@]*))?(?:\\?(.*))?"""
   ).r
 
+  private val SystemRoots = "org.postgresql.ssl.DefaultJavaSSLFactory"
+
   // libpq's names, where the driver has others.
   private val DriverNames = Map(
     "application_name" -> "ApplicationName",
@@ -39,18 +41,27 @@ private object Login:
       val parameters = Option(query).toSeq.flatMap(_.split('&')).filter(_.nonEmpty).map: pair =>
         val (name, value) = pair.span(_ != '=')
         property(name, decode(value.drop(1)))
-      Login(hosts, Option(database).fold("")(decode), (account ++ parameters).toMap)
+      val properties = (account ++ parameters).toMap
+      val sslMode = impliedSslMode(properties).map("sslmode" -> _)
+      Login(hosts, Option(database).fold("")(decode), properties ++ sslMode)
     case _ =>
       throw BadSetting(
         s"POSTGRES_URL must have the form $Form or jdbc:postgresql://HOST:PORT/DATABASE, " +
           "with any of @ / ? % in a name or password percent-encoded"
       )
 
+  // libpq takes these as asking for the server to be checked. The driver would let any through.
+  private def impliedSslMode(properties: Map[String, String]): Option[String] =
+    properties.get("sslmode") match
+      case None if properties.get("sslfactory").contains(SystemRoots) => Some("verify-full")
+      case Some("require") if properties.contains("sslrootcert") => Some("verify-ca")
+      case _ => None
+
   private def property(name: String, value: String): (String, String) =
     (DriverNames.getOrElse(name, name), value) match
       case ("target_session_attrs", "read-write" | "primary") => "targetServerType" -> "primary"
       case ("target_session_attrs", "any") => "targetServerType" -> "any"
-      case ("sslrootcert", "system") => "sslfactory" -> "org.postgresql.ssl.DefaultJavaSSLFactory"
+      case ("sslrootcert", "system") => "sslfactory" -> SystemRoots
       case known @ (driverName, _) if PGProperty.forName(driverName) != null => known
       // The driver would ignore a misspelt sslmode. A word with no value may be part of a password.
       case _ =>
