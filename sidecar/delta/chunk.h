@@ -45,6 +45,11 @@ struct Chunk {
   [[nodiscard]] size_t WireBytesBefore(size_t record) const {
     return record == 0 ? 0 : records[record - 1].wire_bytes_end;
   }
+  // Whether further records belong in another chunk. Small events can each become many deltas.
+  [[nodiscard]] bool full() const {
+    constexpr size_t kFullBytes = size_t{32} << 20;
+    return WireBytesBefore(records.size()) > kFullBytes || text.allocated_bytes() > 2 * kFullBytes;
+  }
   [[nodiscard]] size_t MemoryBytes() const {
     return sizeof(Chunk) + text.allocated_bytes() + records.capacity() * sizeof(Entry) +
            deltas.capacity() * sizeof(Delta);

@@ -17,7 +17,8 @@ class Decoder {
  public:
   virtual ~Decoder() = default;
 
-  // Adds the records to `chunk`, in order. An error is about the first record that it did not add:
+  // Adds the records to `chunk`, in order, and may stop after one that leaves it full.
+  // An error is about the first record that it did not add:
   // INVALID_ARGUMENT blames that record, INTERNAL means that a consumer threw on it and ABORTED
   // that it hung or went down, and any other code is the decoder's own failure.
   virtual absl::Status Decode(std::span<const Record> records, Chunk& chunk) = 0;

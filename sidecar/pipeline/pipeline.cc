@@ -111,15 +111,20 @@ Deliver Pipeline::NewSearchDeliver() {
 }
 
 bool Pipeline::Receive(const Delivery& delivery, Triage& triage) {
-  auto chunk = std::make_unique<Chunk>();
-  Arrival arrival = triage.Decode(delivery, *chunk);
-  const bool read_on = !arrival.fault;
-  arrival.chunk = budget_.Admit(std::move(chunk));
+  for (Delivery rest = delivery;;) {
+    auto chunk = std::make_unique<Chunk>();
+    Arrival arrival = triage.Decode(rest, *chunk);
+    const bool faulted = arrival.fault.has_value();
+    rest.from = chunk->to;
+    rest.records = rest.records.subspan(chunk->records.size());
+    arrival.chunk = budget_.Admit(std::move(chunk));
 
-  const std::scoped_lock lock(mutex_);
-  core_.OnArrival(std::move(arrival), Clock::now());
-  Dispatch(/*turns_may_have_moved=*/false);
-  return read_on && !core_.closed();
+    const std::scoped_lock lock(mutex_);
+    core_.OnArrival(std::move(arrival), Clock::now());
+    Dispatch(/*turns_may_have_moved=*/false);
+    if (faulted || core_.closed()) return false;
+    if (rest.records.empty()) return true;
+  }
 }
 
 void Pipeline::OnAssignment(std::set<PartitionId> granted) {

@@ -33,7 +33,7 @@ Arrival Triage::Decode(const Delivery& delivery, Chunk& chunk) {
 
   // A decoder may copy all that it is given, so after a failure it gets a little at a time.
   size_t most = delivery.records.size();
-  for (auto rest = delivery.records; !rest.empty() && !arrival.fault;
+  for (auto rest = delivery.records; !rest.empty() && !arrival.fault && !chunk.full();
        rest = delivery.records.subspan(chunk.records.size())) {
     const size_t before = chunk.records.size();
     const auto run = rest.first(std::min(most, rest.size()));
@@ -60,8 +60,9 @@ Arrival Triage::Decode(const Delivery& delivery, Chunk& chunk) {
       arrival.fault = std::move(fault);
     }
   }
-  chunk.to = arrival.fault ? delivery.records[chunk.records.size()].position : delivery.to;
-  if (!arrival.fault) arrival.fault = delivery.fault;
+  const bool whole = chunk.records.size() == delivery.records.size();
+  chunk.to = whole ? delivery.to : delivery.records[chunk.records.size()].position;
+  if (whole) arrival.fault = delivery.fault;
   return arrival;
 }
 

@@ -32,7 +32,7 @@ class Triage {
   Triage(std::unique_ptr<Decoder> decoder, DeadLetters* dead_letters, int dead_letter_limit)
       : decoder_(std::move(decoder)), dead_letters_(dead_letters), limit_(dead_letter_limit) {}
 
-  // Fills `chunk`, and returns the rest of its arrival.
+  // Fills `chunk`, and returns the rest of its arrival. A full chunk may end before the delivery.
   Arrival Decode(const Delivery& delivery, Chunk& chunk);
 
  private:

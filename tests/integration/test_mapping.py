@@ -30,6 +30,17 @@ rules:
     nodes:
       user: {{id: "user:{{$key}}", properties: [name, $headers.origin]}}
 """
+# Each of these events of 4 KB becomes 1 MB of deltas.
+SWELLING = """
+rules:
+  - version: {field: number}
+    nodes:
+      item: {each: items, id: "item:{$item}", properties: [$value.text, $value.number]}
+"""
+SWELLING_EVENTS = "".join(
+    json.dumps({"number": number, "text": "x" * 2000, "items": list(range(500))}) + "\n"
+    for number in range(150)
+)
 
 
 def states(export):
@@ -126,6 +137,27 @@ def test_keys_headers_and_records_with_no_value(kafka, new_topic, rig):
             "user:a": (1, False, {"name": "A", "origin": "web"}),
             "user:b": (3, True, {}),
         }
+
+
+def test_events_that_swell_are_read_without_a_hold(new_topic, rig):
+    topic = new_topic(partitions=1, policy="delete")
+    topic.send((None, line) for line in SWELLING_EVENTS.splitlines())
+    mapping = rig.file(SWELLING, ".yaml")
+    for source in (topic.flags, ["--file", rig.file(SWELLING_EVENTS)]):
+        result = rig.once(*source, "--mapping", mapping, "--export", "-")
+        assert "held" not in result.stderr
+        handled = re.search(r"done: (\d+) applied, (\d+) stale", result.stderr)
+        assert int(handled[1]) + int(handled[2]) == 150 * 500
+        assert [e["properties"]["number"] for e in parse(result.stdout)] == [149] * 500
+
+
+def test_a_push_that_swells_is_too_large(rig):
+    copies = ", ".join(f"p{number}: $value.text" for number in range(15))
+    mapping = rig.file(SWELLING.replace("$value.text", f"{{{copies}}}"), ".yaml")
+    sidecar = rig.sidecar("--push", "--http", "127.0.0.1:0", "--mapping", mapping)
+    sidecar.in_state("CAUGHT_UP")
+    status, answer = sidecar.http("/v1/records", SWELLING_EVENTS)
+    assert status == 413 and "17 MiB" in answer
 
 
 def test_changed_rules_stop_a_sink_with_a_filled_store(rig):
