@@ -47,6 +47,7 @@ void Event::Begin(const Record& record, std::string_view topic) {
   topic_ = topic;
   steps_ = 0;
   key_.reset();
+  table_ = nullptr;
   source_ = nullptr;
 }
 
@@ -56,7 +57,8 @@ void Event::SetValue(const JsonValue* value, const JsonValue* rest) {
   if (!outside_.empty()) outside_.clear();
 }
 
-void Event::SetChange(const JsonValue* key, const JsonValue* source) {
+void Event::SetChange(const Table& table, const JsonValue* key, const JsonValue* source) {
+  table_ = &table;
   key_ = key;
   source_ = source;
 }
@@ -112,8 +114,12 @@ const JsonValue* Event::Resolve(const Path& path, const JsonValue* item) {
 const JsonValue* Event::ResolveInValue(const Path& path) {
   const JsonValue* value = Descend(value_, path.names);
   if (value != nullptr) return value;
-  if (source_ != nullptr && !path.names.empty() && value_->Find(path.names.front()) == nullptr) {
-    Refuse("the row has no column ", Quoted(path.names.front()));
+  if (table_ != nullptr && !path.names.empty()) {
+    const std::string& column = path.names.front();
+    if (value_->Find(column) == nullptr && !table_->may_lack.contains(column)) {
+      Refuse("the row has no column ", Quoted(column),
+             "; if it was added or dropped at some time, list it under 'may_lack'");
+    }
   }
   return Descend(rest_, path.names);
 }
@@ -154,6 +160,11 @@ const JsonValue& Event::Need(const Field& field, const JsonValue* item, std::str
 
 void Event::RefuseLacking(const Field& field, const JsonValue* item, std::string_view purpose) {
   const JsonValue* value = Find(field, item);
+  if (value == nullptr && field.Reads(Root::kValue) && value_ != nullptr &&
+      value_->kind != Kind::kObject) {
+    Refuse("the event is ", value_->is_container() ? "an array" : Quoted(value_->text),
+           " and not a JSON object, so it has no field ", Quoted(field.text));
+  }
   std::string_view state = "missing";
   if (value != nullptr) state = value->is_null() ? "null" : "empty";
   const bool of_line = !record_->needs_key && !field.Reads(Root::kValue) &&

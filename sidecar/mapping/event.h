@@ -25,7 +25,7 @@ class Event {
   void SetValue(const JsonValue* value, const JsonValue* rest = nullptr);
 
   // For Debezium, whose key is read beforehand and whose rows have every column.
-  void SetChange(const JsonValue* key, const JsonValue* source);
+  void SetChange(const Table& table, const JsonValue* key, const JsonValue* source);
 
   [[nodiscard]] const Record& record() const { return *record_; }
 
@@ -62,6 +62,7 @@ class Event {
   std::string_view topic_;
   const JsonValue* value_ = nullptr;
   const JsonValue* rest_ = nullptr;
+  const Table* table_ = nullptr;
   const JsonValue* source_ = nullptr;
   std::optional<const JsonValue*> key_;
   JsonTree key_tree_;

@@ -13,9 +13,30 @@ using Kind = JsonValue::Kind;
 void Expander::Begin(TextArena& arena, std::vector<Delta>& deltas) {
   arena_ = &arena;
   deltas_ = &deltas;
-  first_delta_ = deltas.size();
+  first_delta_ = indexed_to_ = deltas.size();
+  if (!earlier_.empty()) earlier_.clear();
   wire_bytes_ = text_bytes_ = 0;
   retired_.clear();
+}
+
+void Expander::Add(const Rule& rule, int64_t version) {
+  const size_t start = deltas_->size();
+  Expand(rule, version, Mode::kAdd);
+  for (; indexed_to_ < start; ++indexed_to_) {
+    const Delta& delta = (*deltas_)[indexed_to_];
+    if (delta.version == 0) continue;
+    earlier_.try_emplace({delta.element, delta.id, delta.version}, indexed_to_);
+  }
+  if (earlier_.empty()) return;
+  for (const Delta& delta : std::span(*deltas_).subspan(start)) {
+    const auto found = earlier_.find({delta.element, delta.id, delta.version});
+    if (found == earlier_.end()) continue;
+    const Delta& first = (*deltas_)[found->second];
+    if (first.shape == delta.shape && first.properties == delta.properties) continue;
+    Refuse("the rule at line ", rule.line, " and an earlier one give ", Quoted(delta.id),
+           " different labels or properties, which are not merged; make their 'when' exclude each "
+           "other, or mark one 'if_missing: true'");
+  }
 }
 
 void Expander::End() {

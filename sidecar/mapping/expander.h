@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -22,7 +23,8 @@ class Expander {
   // Starts a record, whose deltas go to the end of `deltas`.
   void Begin(TextArena& arena, std::vector<Delta>& deltas);
 
-  void Add(const Rule& rule, int64_t version) { Expand(rule, version, Mode::kAdd); }
+  // Refuses an element that an earlier rule gave other content at the same version.
+  void Add(const Rule& rule, int64_t version);
   void Retire(const Rule& rule, int64_t version) { Expand(rule, version, Mode::kRetire); }
   // For an earlier state, in which a field that an id needs may not have been set yet.
   void RetireOld(const Rule& rule, int64_t version) { Expand(rule, version, Mode::kRetireOld); }
@@ -61,6 +63,9 @@ class Expander {
   TextArena* arena_ = nullptr;
   std::vector<Delta>* deltas_ = nullptr;
   size_t first_delta_ = 0;
+  // Where the earlier rules' elements are in `deltas_`, up to `indexed_to_`.
+  absl::flat_hash_map<std::tuple<ElementKind, std::string_view, int64_t>, size_t> earlier_;
+  size_t indexed_to_ = 0;
   size_t wire_bytes_ = 0;
   size_t text_bytes_ = 0;
   int64_t version_ = 0;

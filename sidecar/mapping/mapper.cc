@@ -113,7 +113,7 @@ void Mapper::MapChange(JsonValue& value) {
 
 void Mapper::ApplyToChange(const Rule& rule) {
   const JsonValue* after = change_.after();
-  event_.SetChange(change_.key(), change_.source());
+  event_.SetChange(*rule.table, change_.key(), change_.source());
   event_.SetValue(after != nullptr ? after : change_.before());
   const int64_t version = VersionOf(rule);
   if (after != nullptr && event_.FirstUnmet(rule.when, nullptr) == nullptr) {
@@ -149,6 +149,9 @@ int64_t Mapper::VersionOf(const Rule& rule) {
   }
   const std::string& name = version.field->text;
   const JsonValue& value = event_.Need(*version.field, nullptr, "the version");
+  if (value.is_container()) {
+    Refuse("field ", Quoted(name), " is an array or object, and a version is text or a number");
+  }
   if (version.kind == kTimestamp) {
     const TimeFormat format =
         event_.IsRecordTime(value) ? TimeFormat{.unit_digits = 3} : version.time;

@@ -2,6 +2,7 @@
 
 #include <xxhash.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <fstream>
 #include <map>
@@ -99,8 +100,16 @@ absl::Status Mapping::CheckTopics(const std::vector<std::string>& topics) const 
 }
 
 std::string Mapping::Fingerprint(std::string_view topic) const {
-  // Only then can a file's lines be told apart by the topics that they name.
-  const bool with_topics = topic.empty() && topics_.size() > 1;
+  // The name of a file's only topic does not matter, unless some rule is not for it or reads it.
+  const auto minds_name = [](const Rule& rule) {
+    bool minds = rule.topics.empty();
+    ForEachField(rule, [&](const mapping::Field& field) {
+      minds |= field.Reads(mapping::Path::Root::kTopic);
+    });
+    return minds;
+  };
+  const bool with_topics =
+      topic.empty() && (topics_.size() > 1 || std::ranges::any_of(rules_, minds_name));
   std::vector<std::string> meanings;
   for (const Rule* rule : RulesFor(topic)) {
     if (rule->nodes.empty() && rule->edges.empty()) continue;

@@ -79,11 +79,13 @@ std::string Say(const Table& table) {
 
 std::string Meaning(const Rule& rule) {
   const Version& version = rule.version;
+  // `zone: UTC` is how a hold on a time with no zone is lifted, and changes no version before it.
+  const std::optional<int> zone = version.time.zone == 0 ? std::nullopt : version.time.zone;
   const auto edge = [&](const Edge& e) {
     return Ordered({SayElement(e), SayEnd(rule, e.from), SayEnd(rule, e.to), Say(e.key)});
   };
   return Ordered({rule.table ? Say(*rule.table) : "", Say(rule.when), Say(version.kind),
-                  Say(version.field), Say(version.time.unit_digits), Say(version.time.zone),
+                  Say(version.field), Say(version.time.unit_digits), Say(zone),
                   Say(version.constant), Say(rule.delete_when), Say(rule.no_value_deletes),
                   Say(rule.previous),
                   Unordered(Each(rule.nodes, [](const Node& node) { return Say(node); })),

@@ -109,8 +109,9 @@ void CheckOwnership(const std::vector<Rule>& rules) {
     }
     for (const Edge& edge : rule.edges) {
       for (const Endpoint* end : {&edge.from, &edge.to}) {
-        // With no prefix, the event itself says which kind of node it means.
-        if (end->id && !end->id->literals.front().empty()) AddChecked(ids, &*end->id);
+        // A fixed id means that very node. With no prefix, the event says which kind it means.
+        if (!end->id || end->id->fields.empty() || end->id->literals.front().empty()) continue;
+        AddChecked(ids, &*end->id);
       }
       AddChecked(edges, {&rule, &edge});
     }

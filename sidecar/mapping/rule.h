@@ -124,6 +124,8 @@ struct Table {
   // `orders`, or `public.orders`.
   std::string name;
   std::map<std::string, ColumnType, std::less<>> columns;
+  // Columns that were added or dropped at some time.
+  Names may_lack;
   bool replica_identity_full = false;
   bool snapshot_at_position = false;
   // The columns that decide which elements a row has.

@@ -77,7 +77,8 @@ void RefuseKeys(const Yaml& rule, std::initializer_list<std::string_view> keys,
 std::optional<Table> ReadTable(const Yaml& rule) {
   const Yaml* name = rule.Find("debezium");
   if (name == nullptr) {
-    RefuseKeys(rule, {"columns", "replica_identity", "snapshot"}, "needs 'debezium: TABLE'");
+    RefuseKeys(rule, {"columns", "may_lack", "replica_identity", "snapshot"},
+               "needs 'debezium: TABLE'");
     return std::nullopt;
   }
   RefuseKeys(rule, {"no_value", "previous"}, "is not for Debezium, whose events say what is gone");
@@ -89,6 +90,9 @@ std::optional<Table> ReadTable(const Yaml& rule) {
     for (const Yaml& column : columns->Entries("{price: decimal(2)}")) {
       table.columns[column.key] = ReadColumnType(column);
     }
+  }
+  if (const Yaml* may_lack = rule.Find("may_lack")) {
+    for (const Yaml& column : may_lack->OneOrMore()) table.may_lack.insert(column.Text());
   }
   if (const Yaml* identity = rule.Find("replica_identity")) {
     table.replica_identity_full = identity->OneOf({"unknown", "full"}) == 1;
@@ -150,6 +154,11 @@ void CheckRule(const Rule& rule, const Yaml& yaml) {
       (rule.table || rule.previous || rule.no_value_deletes || !rule.delete_when.empty())) {
     yaml.Find("version")->Fail("with a constant version, a delete would tie and change nothing");
   }
+  if (rule.table && owns && rule.version.field && rule.version.field->Reads(Root::kValue)) {
+    yaml.Find("version")->Fail(
+        "a delete has only the old row, so a version from a column would not outrank it; leave "
+        "'version' out, or use offset or a field of $source");
+  }
   if (rule.no_value_deletes) CheckNoValueDeletes(rule, *yaml.Find("no_value"));
   ForEachField(rule, [&](const Field& field) {
     if (field.Reads(Root::kSource) && !rule.table) yaml.Fail("$source needs 'debezium: TABLE'");
@@ -183,9 +192,9 @@ std::string ReadTopic(const Yaml& yaml) {
 }
 
 Rule ReadRule(const Yaml& yaml) {
-  yaml.ExpectKeys(
-      "a rule", {"topic", "when", "require", "version", "nodes", "edges", "delete_when", "no_value",
-                 "previous", "ignore", "debezium", "columns", "replica_identity", "snapshot"});
+  yaml.ExpectKeys("a rule", {"topic", "when", "require", "version", "nodes", "edges", "delete_when",
+                             "no_value", "previous", "ignore", "debezium", "columns", "may_lack",
+                             "replica_identity", "snapshot"});
   Rule rule{.line = yaml.line,
             .table = ReadTable(yaml),
             .when = ReadConditions(yaml.Find("when"), false),

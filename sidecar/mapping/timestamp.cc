@@ -24,27 +24,27 @@ struct Scanner {
 
   [[nodiscard]] bool AtDigit() const { return !rest.empty() && absl::ascii_isdigit(rest.front()); }
 
-  int Digits(int count, int most) {
+  int Digits(int count, int most, bool padded = true) {
+    ok &= AtDigit();
     int number = 0;
     for (; count > 0 && AtDigit(); --count, rest.remove_prefix(1)) {
       number = number * 10 + (rest.front() - '0');
     }
-    ok &= count == 0 && number <= most;
+    ok &= (count == 0 || !padded) && number <= most;
     return number;
   }
 
   int64_t Days() {
     const std::chrono::year year(Digits(4, 9999));
-    Take("-/");
-    const std::chrono::month month(Digits(2, 12));
-    Take("-/");
-    const std::chrono::year_month_day date(year, month, std::chrono::day(Digits(2, 31)));
+    const std::chrono::month month(Digits(2, 12, /*padded=*/!Take("-/")));
+    const std::chrono::day day(Digits(2, 31, /*padded=*/!Take("-/")));
+    const std::chrono::year_month_day date(year, month, day);
     ok &= date.ok();
     return std::chrono::sys_days(date).time_since_epoch().count();
   }
 
   int64_t MicrosecondsOfDay() {
-    int64_t minutes = Digits(2, 24) * 60;
+    int64_t minutes = Digits(2, 24, /*padded=*/false) * 60;
     if (Take(":") || AtDigit()) minutes += Digits(2, 59);
     int64_t micros = minutes * 60 * kMillion;
     if (Take(":") || AtDigit()) {
@@ -69,15 +69,33 @@ struct Scanner {
   Refuse("field ", Quoted(field), " is ", Quoted(text), ", which ", why);
 }
 
+// After the offset, Java writes "[Europe/Paris]" and Go " CET".
+std::string_view WithoutZoneName(std::string_view zone) {
+  if (zone.ends_with(']')) return zone.substr(0, zone.find('['));
+  const size_t space = zone.find(' ');
+  if (space == std::string_view::npos || (zone[0] != '+' && zone[0] != '-')) return zone;
+  const std::string_view name = zone.substr(space + 1);
+  const bool is_name = name.size() > 2 && std::ranges::all_of(name, absl::ascii_isupper);
+  return is_name ? zone.substr(0, space) : zone;
+}
+
+// 20260131 and 20260131093000 are times in no unit that an epoch is taken to have.
+bool IsDateInDigits(std::string_view text) {
+  Scanner scanner{.rest = text};
+  return (text.size() == 8 || text.size() == 14) &&
+         std::ranges::all_of(text, absl::ascii_isdigit) && scanner.Days() >= 0 && scanner.ok &&
+         text < "2107";
+}
+
 int64_t ReadIso(std::string_view text, const TimeFormat& format, std::string_view field) {
   Scanner scanner{.rest = text};
   int64_t micros = scanner.Days() * 86'400 * kMillion;
-  if (scanner.Take("Tt ")) micros += scanner.MicrosecondsOfDay();
+  if (scanner.Take("Tt ") || (scanner.AtDigit() && IsDateInDigits(text))) {
+    micros += scanner.MicrosecondsOfDay();
+  }
   scanner.Take(" ");
-  std::string_view zone_text = scanner.rest;
-  // Java writes the region after the offset.
-  if (zone_text.ends_with(']')) zone_text = zone_text.substr(0, zone_text.find('['));
-  const std::optional<int> zone = scanner.rest.empty() ? format.zone : ReadZone(zone_text);
+  const std::optional<int> zone =
+      scanner.rest.empty() ? format.zone : ReadZone(WithoutZoneName(scanner.rest));
   if (!scanner.ok || (!zone && !scanner.rest.empty())) {
     RefuseTime(field, text, "is neither an ISO 8601 time, like 2026-01-31T09:30:00Z, nor an epoch");
   }
@@ -107,7 +125,7 @@ std::optional<int> ReadZone(std::string_view text) {
   }
   Scanner scanner{.rest = text};
   if (!scanner.Take("+-")) return std::nullopt;
-  int minutes = scanner.Digits(2, 23) * 60;
+  int minutes = scanner.Digits(2, 23, /*padded=*/false) * 60;
   if (scanner.Take(":") || scanner.AtDigit()) minutes += scanner.Digits(2, 59);
   if (!scanner.ok || !scanner.rest.empty()) return std::nullopt;
   return minutes * (text.front() == '-' ? -60 : 60);
@@ -115,7 +133,8 @@ std::optional<int> ReadZone(std::string_view text) {
 
 int64_t ReadTimestamp(std::string_view text, const TimeFormat& format, std::string_view field) {
   text = absl::StripAsciiWhitespace(text);
-  const bool is_epoch = ReadNumber(text).kind != Number::Kind::kMalformed;
+  const bool is_epoch = ReadNumber(text).kind != Number::Kind::kMalformed &&
+                        (format.unit_digits || !IsDateInDigits(text));
   const int64_t micros = is_epoch ? ReadEpoch(text, format, field) : ReadIso(text, format, field);
   if (micros < 0 || micros >= kEndMicroseconds) RefuseTime(field, text, "is not from 1970 to 2106");
   return micros;

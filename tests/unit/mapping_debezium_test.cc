@@ -74,6 +74,21 @@ TEST(DebeziumTest, RetiresWhatTheOldRowGave) {
   EXPECT_EQ(Map(Rule(), R"({"schema":null,"payload":null})"), "");
 }
 
+TEST(DebeziumTest, ReadsRowsFromBeforeAColumnWasAdded) {
+  const std::string early = Change("u", R"({"id":1})", R"({"id":1})");
+  EXPECT_THAT(Map(Rule(), early), HasSubstr("no column 'fk'; if it was added"));
+  EXPECT_EQ(Map(Rule("may_lack: fk, "), early), "r:1");
+  EXPECT_EQ(ParseRules(Rule("may_lack: fk, ")).value()->Fingerprint("t"),
+            ParseRules(Rule()).value()->Fingerprint("t"));
+}
+
+TEST(DebeziumTest, RefusesAVersionThatADeleteWouldNotRaise) {
+  for (const char* version : {"version: {field: revision}, ", "version: {timestamp: at}, "}) {
+    EXPECT_THAT(ParseRules(Rule(version)).status().message(), HasSubstr("only the old row"));
+  }
+  EXPECT_EQ(VersionOf("d", kPostgres, "version: {field: $source.lsn}, "), 101);
+}
+
 TEST(DebeziumTest, VersionsFollowTheLog) {
   EXPECT_EQ(VersionOf("c", kPostgres), (int64_t{1} << 62) + 403);
   EXPECT_LT(VersionOf("d", kPostgres), VersionOf("c", kPostgres));

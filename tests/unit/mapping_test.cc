@@ -98,15 +98,45 @@ TEST(MappingTest, ReadsTimesAsPeopleWriteThem) {
        {R"("2026-01-31T09:30:00.25Z")", R"("2026-01-31 10:30:00,250+01")",
         R"("20260131T040000.25-0530")", R"("2026-01-31T10:30:00.25+01:00[Europe/Paris]")",
         "1769851800.25", "1.76985180025E9", "1769851800250", R"("1769851800250000")",
-        "1769851800250000000"}) {
+        "1769851800250000000", R"("2026-01-31 10:30:00.25 +0100 CET")",
+        R"("2026-1-31 9:30:00.25 UTC")", R"("2026-01-31T15:00:00.25+5:30")"}) {
     EXPECT_EQ(TimeVersion(time), expected) << time;
   }
-  for (const char* time : {R"("2026-01-31T09:30")", R"("2026-02-30T09:30Z")", R"("01/02/2026")",
-                           R"("1969-12-31T00:00Z")", "1000", "-5", "1e99", "true"}) {
+  for (const char* time :
+       {R"("2026-01-31T09:30")", R"("2026-02-30T09:30Z")", R"("01/02/2026")",
+        R"("1969-12-31T00:00Z")", "1000", "-5", "1e99", "true", R"("2026-031T09:30Z")",
+        R"("2026-01-31T930Z")", R"("2026-01-31 09:30 +0100 PM")", R"("2026-01-31 09:30 CET")",
+        "20260131"}) {
     EXPECT_EQ(TimeVersion(time), -1) << time;
   }
   EXPECT_EQ(TimeVersion(R"("2026-01-31T11:30:00.25")", 0, ", zone: '+02:00'"), expected);
   EXPECT_EQ(TimeVersion("0", 0, ", unit: ms"), 1);
+  EXPECT_EQ(TimeVersion(R"("20260131")", 0, ", zone: UTC"), TimeVersion(R"("2026-01-31T00Z")"));
+  EXPECT_EQ(TimeVersion("20260131093000", 0, ", zone: UTC"), TimeVersion("1769851800"));
+  EXPECT_EQ(TimeVersion("20260131", 0, ", unit: s"), (int64_t{20260131} << 31) + 1);
+}
+
+TEST(MappingTest, NamesAValueOfTheWrongShape) {
+  const std::string rule = OneNode("id: x", "{timestamp: at}");
+  EXPECT_THAT(Map(rule, R"({"at":[2026,1,31]})"), HasSubstr("'at' is an array or object"));
+  EXPECT_THAT(Map(rule, R"([{"at":1769851800}])"), HasSubstr("an array and not a JSON object"));
+  EXPECT_THAT(Map(rule, R"("{\"at\":1769851800}")"), HasSubstr("not a JSON object"));
+}
+
+TEST(MappingTest, RefusesTwoRulesThatTieOnAnElement) {
+  const std::string rules = OneNode(R"(id: "n:{a}", properties: p)") + ",\n" +
+                            OneNode(R"(id: "n:{b}", properties: {p: q})");
+  EXPECT_THAT(Map(rules, R"({"a":1,"b":1,"p":1,"q":2})"),
+              HasSubstr("rule at line 2 and an earlier one give 'n:1' different"));
+  EXPECT_EQ(Map(rules, R"({"a":1,"b":1,"p":1,"q":1})"), R"(n:1 {"p":1}; n:1 {"p":1})");
+  EXPECT_EQ(Map(rules, R"({"a":1,"b":2,"p":1,"q":2})"), R"(n:1 {"p":1}; n:2 {"p":2})");
+}
+
+TEST(MappingTest, AnEdgeMayEndAtAFixedNode) {
+  EXPECT_EQ(
+      Map(R"({version: 1, nodes: {c: {id: "c:{c}"}}, edges: {from: c, type: T, to: "c:root"}})",
+          R"({"c":1})"),
+      "c:1; T|c:1|c:root");
 }
 
 TEST(MappingTest, OrdersByTimeAndThenByOffset) {
@@ -160,6 +190,26 @@ TEST(MappingTest, ChecksTopics) {
   EXPECT_THAT(check(OneNode(R"(id: "{x}")", "offset")), HasSubstr("two owners"));
   EXPECT_EQ(check(OneNode(R"(id: "{$topic}:{x}")", "offset")), "");
   EXPECT_EQ(check(OneNode(R"(id: "{x}")", "{timestamp: at}")), "");
+}
+
+TEST(MappingTest, SayingThatTimesAreUtcNeedsNoRebuild) {
+  const std::string unsaid = Fingerprint(OneNode("id: x", "{timestamp: at}"));
+  EXPECT_EQ(Fingerprint(OneNode("id: x", "{timestamp: at, zone: UTC}")), unsaid);
+  EXPECT_NE(Fingerprint(OneNode("id: x", "{timestamp: at, zone: '+02:00'}")), unsaid);
+}
+
+TEST(MappingTest, AFilesFingerprintHasTheTopicWhereThatMatters) {
+  const auto renaming_changes = [](std::string_view node, std::string_view more = "") {
+    const auto with = [&](std::string_view topic) {
+      const std::string rules =
+          absl::StrCat("{topic: ", topic, ", version: 1, nodes: {n: {", node, "}}}", more);
+      return ParseRules(rules).value()->Fingerprint("");
+    };
+    return with("a") != with("b");
+  };
+  EXPECT_FALSE(renaming_changes("id: x"));
+  EXPECT_TRUE(renaming_changes(R"(id: "{$topic}")"));
+  EXPECT_TRUE(renaming_changes("id: x", "," + OneNode("id: y")));
 }
 
 TEST(MappingTest, TheFingerprintFollowsTheMeaning) {
