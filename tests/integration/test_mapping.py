@@ -30,16 +30,19 @@ rules:
     nodes:
       user: {{id: "user:{{$key}}", properties: [name, $headers.origin]}}
 """
-# Each of these events of 4 KB becomes 1 MB of deltas.
-SWELLING = """
+# Each of these events of 1 KB becomes 10 MB of deltas.
+SWELLING = f"""
 rules:
-  - version: {field: number}
+  - version: {{field: number}}
     nodes:
-      item: {each: items, id: "item:{$item}", properties: [$value.text, $value.number]}
+      item:
+        each: items
+        id: "item:{{$item}}"
+        properties: [$value.number, {", ".join(f"copy{n}: $value.text" for n in range(200))}]
 """
 SWELLING_EVENTS = "".join(
-    json.dumps({"number": number, "text": "x" * 2000, "items": list(range(500))}) + "\n"
-    for number in range(150)
+    json.dumps({"number": number, "text": "x" * 500, "items": list(range(100))}) + "\n"
+    for number in range(20)
 )
 
 
@@ -147,13 +150,12 @@ def test_events_that_swell_are_read_without_a_hold(new_topic, rig):
         result = rig.once(*source, "--mapping", mapping, "--export", "-")
         assert "held" not in result.stderr
         handled = re.search(r"done: (\d+) applied, (\d+) stale", result.stderr)
-        assert int(handled[1]) + int(handled[2]) == 150 * 500
-        assert [e["properties"]["number"] for e in parse(result.stdout)] == [149] * 500
+        assert int(handled[1]) + int(handled[2]) == 20 * 100
+        assert [e["properties"]["number"] for e in parse(result.stdout)] == [19] * 100
 
 
 def test_a_push_that_swells_is_too_large(rig):
-    copies = ", ".join(f"p{number}: $value.text" for number in range(15))
-    mapping = rig.file(SWELLING.replace("$value.text", f"{{{copies}}}"), ".yaml")
+    mapping = rig.file(SWELLING, ".yaml")
     sidecar = rig.sidecar("--push", "--http", "127.0.0.1:0", "--mapping", mapping)
     sidecar.in_state("CAUGHT_UP")
     status, answer = sidecar.http("/v1/records", SWELLING_EVENTS)
