@@ -30,3 +30,7 @@ dependencies:
   - types-pyyaml=6
   - docker-compose=5.5
   - kustomize=5.8
+  # The docs and the tests run these.
+  - curl=8
+  - graphviz=14
+  - openssl=3

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -88,10 +89,10 @@ func (s settings) encrypt(o *nats.Options) error {
 	var identity nats.TLSCertHandler
 	var authorities nats.RootCAsHandler
 	if s.certFile != "" {
-		identity = s.readIdentity
+		identity = lastGood(s.readIdentity)
 	}
 	if s.caFile != "" {
-		authorities = s.readAuthorities
+		authorities = lastGood(s.readAuthorities)
 	}
 	return nats.ClientTLSConfig(identity, authorities)(o)
 }
@@ -117,13 +118,27 @@ func (s settings) readAuthorities() (*x509.CertPool, error) {
 	return pool, err
 }
 
-// rotatingSecret reads the file now and at each call. A later failure gives the last good secret.
-func rotatingSecret(path string) (func() string, error) {
-	secret, err := readFile(path)
-	return func() string {
-		if fresh, err := readFile(path); err == nil {
-			secret = fresh
+// lastGood reads at each call. Once that has worked, a failure gives the last good value, since a
+// file may be half written.
+func lastGood[T any](read func() (T, error)) func() (T, error) {
+	var last atomic.Pointer[T]
+	return func() (T, error) {
+		fresh, err := read()
+		if err == nil {
+			last.Store(&fresh)
+		} else if good := last.Load(); good != nil {
+			return *good, nil
 		}
+		return fresh, err
+	}
+}
+
+// rotatingSecret reads the file now and at each call.
+func rotatingSecret(path string) (func() string, error) {
+	read := lastGood(func() ([]byte, error) { return readFile(path) })
+	_, err := read()
+	return func() string {
+		secret, _ := read()
 		return string(secret)
 	}, err
 }
@@ -131,8 +146,12 @@ func rotatingSecret(path string) (func() string, error) {
 // readFile drops a byte-order mark and surrounding white space.
 func readFile(path string) ([]byte, error) {
 	text, err := os.ReadFile(path)
+	if err != nil {
+		// A path that leads nowhere may be the secret itself, so only the cause is told.
+		return nil, fmt.Errorf("a --*-file flag names a file that cannot be read: %w", errors.Unwrap(err))
+	}
 	text = bytes.TrimSpace(bytes.TrimPrefix(text, []byte("\ufeff")))
-	if err == nil && len(text) == 0 {
+	if len(text) == 0 {
 		err = fmt.Errorf("%s is empty", path)
 	}
 	return text, err

@@ -59,6 +59,7 @@ func (s *stream) attach() error {
 	}
 	config := puller.CachedInfo().Config
 	if err := s.checkConsumer(config); err != nil {
+		s.puller = nil // It goes by name, so it would pull from this one.
 		return err
 	}
 	s.puller = puller
@@ -90,6 +91,10 @@ func (s *stream) fetch(most int, wait time.Duration) (messages []message, err er
 	if s.stop.Err() != nil {
 		return nil, io.EOF
 	}
+	if s.puller == nil {
+		s.reattach(nil)
+		return nil, nil
+	}
 	batch, err := s.puller.Fetch(most, jetstream.FetchMaxWait(wait))
 	if err == nil {
 		for msg := range batch.Messages() {
@@ -115,7 +120,7 @@ func (s *stream) fetch(most int, wait time.Duration) (messages []message, err er
 // reattach follows a failed pull. The consumer may have been deleted, or its server may be away.
 func (s *stream) reattach(err error) {
 	time.Sleep(idleWait)
-	if err = errors.Join(err, s.attach()); s.trouble != err.Error() && s.stop.Err() == nil {
+	if err = errors.Join(err, s.attach()); err != nil && s.trouble != err.Error() && s.stop.Err() == nil {
 		s.trouble = err.Error()
 		slog.Warn("cannot pull from the stream; trying again", "error", err)
 	}

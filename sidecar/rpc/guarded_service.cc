@@ -7,10 +7,12 @@
 #include <grpcpp/server_context.h>
 #include <grpcpp/support/method_handler.h>
 
+#include <atomic>
 #include <deque>
 #include <string>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/log/check.h"
 #include "absl/strings/str_cat.h"
 
@@ -22,11 +24,16 @@ namespace {
 using grpc::internal::MethodHandler;
 using grpc::internal::RpcMethod;
 
+// Each stream takes a thread.
+constexpr int kMostStrangersStreams = 32;
+
+// What a caller who is not admitted may do.
+enum class Access : uint8_t { kNone, kCall, kFewStreams };
+
 class GuardedHandler final : public MethodHandler {
  public:
-  // `guard` is null for an open method.
-  GuardedHandler(MethodHandler& inner, const Guard* guard, bool given_request)
-      : inner_(inner), guard_(guard), given_request_(given_request) {}
+  GuardedHandler(MethodHandler& inner, const Guard& guard, Access access, bool given_request)
+      : inner_(inner), guard_(guard), access_(access), given_request_(given_request) {}
 
   // The request stays bytes until the caller is admitted.
   void* Deserialize(grpc_call* /*call*/, grpc_byte_buffer* bytes, grpc::Status* /*status*/,
@@ -36,8 +43,12 @@ class GuardedHandler final : public MethodHandler {
 
   void RunHandler(const HandlerParameter& given) override {
     auto* bytes = static_cast<grpc_byte_buffer*>(given.request);
-    const absl::Status verdict = guard_ ? guard_->Check(*given.server_context) : absl::OkStatus();
-    if (!verdict.ok()) {
+    const absl::Status verdict =
+        access_ == Access::kCall ? absl::OkStatus() : guard_.Check(*given.server_context);
+    const int stranger = verdict.ok() ? 0 : 1;
+    const int strangers = strangers_ += stranger;
+    const absl::Cleanup leave = [&] { strangers_ -= stranger; };
+    if (!verdict.ok() && (access_ == Access::kNone || strangers > kMostStrangersStreams)) {
       grpc_byte_buffer_destroy(bytes);
       grpc::internal::ErrorMethodHandler<grpc::UNAUTHENTICATED>(std::string(verdict.message()))
           .RunHandler(given);
@@ -51,8 +62,10 @@ class GuardedHandler final : public MethodHandler {
 
  private:
   MethodHandler& inner_;
-  const Guard* const guard_;
+  const Guard& guard_;
+  const Access access_;
   const bool given_request_;
+  std::atomic<int> strangers_ = 0;
 };
 
 class GuardedService final : public grpc::Service {
@@ -72,10 +85,11 @@ class GuardedService final : public grpc::Service {
     const bool reads = method.client_streaming() || service_.streamed_unary.contains(name);
     if (reads) type = RpcMethod::BIDI_STREAMING;
     MethodHandler* inner = (*service_.handlers.*&GuardedService::GetHandler)(method.index());
-    const Guard* guard = service_.open.contains(name) ? nullptr : &guard_;
+    Access access = Access::kNone;
+    if (service_.open.contains(name)) access = method.server_streaming() ? Access::kFewStreams : Access::kCall;
     AddMethod(new grpc::internal::RpcServiceMethod(
         paths_.emplace_back(absl::StrCat("/", service_.name, "/", name)).c_str(), type,
-        new GuardedHandler(*inner, guard, /*given_request=*/!reads)));
+        new GuardedHandler(*inner, guard_, access, /*given_request=*/!reads)));
   }
 
   const rpc::Service service_;

@@ -96,8 +96,15 @@ absl::StatusOr<Tls> Tls::Open(const File& certificate, const File& key, const Fi
 }
 
 bool Tls::ApplyTo(SSL* connection) const {
-  return (!trust || SSL_set1_verify_cert_store(connection, trust->Get()->store.get()) == 1) &&
-         (!identity || Present(*identity->Get(), connection));
+  if (trust) {
+    // A certificate that comes without its intermediates gets them from the CAs too.
+    const auto now = trust->Get();
+    if (SSL_set1_verify_cert_store(connection, now->store.get()) != 1 ||
+        SSL_set1_chain_cert_store(connection, now->store.get()) != 1) {
+      return false;
+    }
+  }
+  return !identity || Present(*identity->Get(), connection);
 }
 
 absl::StatusOr<std::vector<std::string>> UrisOf(const File& certificate) {

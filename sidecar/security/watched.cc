@@ -47,7 +47,7 @@ absl::StatusOr<std::string> ReadOne(const File& file) {
 absl::StatusOr<std::shared_ptr<Secret>> OpenText(const File& file, const Secret::Parse& parse) {
   // The likeliest path that leads nowhere is the secret itself, so it is not repeated.
   std::error_code absent;
-  if (!std::filesystem::exists(file.path, absent) && !absent && !file.path.starts_with('/')) {
+  if (!std::filesystem::exists(file.path, absent)) {
     return absl::InvalidArgumentError(
         absl::StrCat(file.flag, " names no file; give the path of a file that holds the secret"));
   }

@@ -192,7 +192,8 @@ absl::Status AwaitCheckpoints(Store& store, const Topics::Positions& ends, Durat
       verdict = absl::UnavailableError("the store is not serving: " + Printable(report->detail));
     }
     if (!verdict.ok()) {
-      if (Clock::now() - moved < patience) continue;
+      // However short the patience, a store needs time to start.
+      if (Clock::now() - moved < std::max<Duration>(patience, 30s)) continue;
       return absl::UnavailableError(verdict.message());
     }
     Topics::Positions saved = Latest(report->checkpoints);

@@ -227,6 +227,15 @@ def test_a_locked_rsa_key_and_a_chain_with_an_empty_environment(secured_kafka, t
     assert exported(export) == topic.expected()
 
 
+def test_an_intermediate_may_be_among_the_cas(secured_kafka, topic, rig):
+    issued = secured_kafka.authority.ca.create_child_ca().issue_cert(HOST, common_name=USER)
+    leaf, signer = (each.bytes() for each in issued.cert_chain_pems)
+    cas = secured_kafka.authority.pem + signer
+    files = {"tls.crt": leaf, "tls.key": issued.private_key_pem.bytes(), "ca.crt": cas}
+    flags = [*mutual(secured_kafka, Mount(rig.path(), files)), "--topic", topic.name]
+    assert exported(rig.once(*flags, "--export", "-").stdout) == topic.expected()
+
+
 def test_verify_logs_in_to_kafka_and_to_a_store(secured_kafka, topic, rig):
     own, address = Mount(rig.path(), Authority().issue()), rig.port()
     rig.serve_store(address, *tls_flags("serve", own, "client-ca"))
@@ -240,7 +249,8 @@ def test_mistakes_in_kafka_s_files_are_one_line(rig):
     flags = ["topic", "declare", "t", "--brokers", rig.port(), "--kafka=security.protocol=ssl"]
     mistakes = {
         "--kafka-secret=sasl.password=my-password": "names no file",
-        f"--kafka-secret=sasl.password={rig.path()}": "No such file",
+        "--kafka-secret=sasl.password=/my-password": "names no file",
+        f"--kafka-secret=sasl.password={'my-password' * 30}": "names no file",
         f"--kafka-secret=sasl.password={rig.file(' \n')}": "is empty",
         f"--kafka-secret=sasl.password={rig.file('my-password'.encode('utf-16'))}": "UTF-8",
         f"--kafka-secret=sasl.oauthbearer.token={rig.file('my-password')}": "OAUTHBEARER",

@@ -85,6 +85,16 @@ def test_every_call_but_status_and_health_needs_the_token(rig):
     assert TOKEN not in f"{answers}{sidecar.ask('status').stdout}{sidecar.process.log()}"
 
 
+def test_strangers_get_only_a_few_watches(rig):
+    sidecar = Secured(rig, "--token-file", rig.file(TOKEN))
+    watch = "/graphsink.v1.Sink/WatchStatus"
+    with connect(sidecar.address) as channel:
+        watches = [channel.unary_stream(watch)(b"") for _ in range(32)]
+        assert all(next(each) for each in watches)
+        assert code_of(channel, watch) == grpc.StatusCode.UNAUTHENTICATED
+        assert code_of(channel, watch, BEARER) == code_of(channel, HEALTH) == grpc.StatusCode.OK
+
+
 def test_a_push_is_refused_before_its_body_is_sent(rig):
     sidecar = Secured(rig, "--token-file", rig.file(TOKEN))
     host, port = sidecar.http.split(":")
@@ -267,7 +277,7 @@ def test_mistakes_in_the_files_are_one_line(rig):
         (["--tls-cert", own.cert, "--tls-key", own.cert], "no PEM private key"),
         (["--tls-cert", own.cert, f"--tls-key={own.key.read_text()}"], "takes a path"),
         ([*pair, "--tls-client-ca", cut_short], "cut short"),
-        (["--token-file", rig.path()], "No such file"),
+        (["--token-file", rig.path()], "names no file"),
         (["--token-file", rig.folder], "Is a directory"),
         (["--token-file", rig.file("two\nlines")], "one line"),
         (["--socket-mode", "rw"], "such as 600"),

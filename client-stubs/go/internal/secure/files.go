@@ -77,7 +77,8 @@ func (r *rotating[T]) refresh() error {
 	for _, path := range r.paths {
 		content, err := os.ReadFile(path)
 		if err != nil {
-			return fmt.Errorf("cannot read %s: %w", r.what, err)
+			// A path that leads nowhere may be the secret itself, so only the cause is told.
+			return fmt.Errorf("cannot read the file of %s: %w", r.what, errors.Unwrap(err))
 		}
 		contents = append(contents, bytes.TrimSpace(bytes.TrimPrefix(content, []byte("\ufeff"))))
 	}

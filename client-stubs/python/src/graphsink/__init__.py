@@ -21,6 +21,7 @@ from graphsink._errors import (
     SidecarError,
     TimedOut,
     TooLarge,
+    WrongState,
     Unauthenticated,
     Unavailable,
 )
@@ -84,6 +85,7 @@ __all__ = [
     "Store",
     "TimedOut",
     "TooLarge",
+    "WrongState",
     "Unauthenticated",
     "Unavailable",
     "Value",

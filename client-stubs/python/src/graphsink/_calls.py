@@ -38,6 +38,7 @@ _INGEST = "Sink/Ingest"
 _ERRORS: dict[str, type[_errors.SidecarError]] = {
     "INVALID_ARGUMENT": _errors.Refused,
     "OUT_OF_RANGE": _errors.TooLarge,
+    "FAILED_PRECONDITION": _errors.WrongState,
     "UNAVAILABLE": _errors.Unavailable,
     "DEADLINE_EXCEEDED": _errors.TimedOut,
     "UNAUTHENTICATED": _errors.Unauthenticated,

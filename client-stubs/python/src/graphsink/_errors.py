@@ -59,6 +59,10 @@ class Busy(SidecarError):
     """The queue for pushes is full. Wait, and send it again."""
 
 
+class WrongState(SidecarError):
+    """The sidecar cannot do that now: it takes no pushes, or is not held on that record."""
+
+
 class Unavailable(SidecarError):
     """The sidecar or its store cannot be reached, or the TLS handshake failed."""
 

@@ -57,8 +57,8 @@ def _socket_mode(options: Options) -> int:
     setting, text = _SOCKET_MODE, os.environ.get(_SOCKET_MODE) or "600"
     if "socket_mode" in options:
         setting, text = "socket_mode", f"{options['socket_mode']:03o}"
-    if not re.fullmatch("0?[0-7]{3}", text):
-        raise ValueError(f"{setting} must be octal, such as 660 (in code, 0o660)")
+    if not re.fullmatch("0?[67][0-7]{2}", text):
+        raise ValueError(f"{setting} must be octal and let its owner in, as 660 (in code, 0o660)")
     return int(text, 8)
 
 

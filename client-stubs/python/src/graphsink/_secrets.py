@@ -35,7 +35,8 @@ class SecretFile(NamedTuple):
             with self.path.open("rb") as file:
                 content = file.read(_MOST_BYTES + 1)
         except OSError as error:
-            raise ValueError(f"cannot read {self}: {error.strerror}") from None
+            # A path that leads nowhere may be the secret itself, so it is not repeated.
+            raise ValueError(f"cannot read the file of {self.setting}: {error.strerror}") from None
         if len(content) > _MOST_BYTES:
             raise ValueError(f"{self} is over 4 MiB")
         if not (content := content.removeprefix(codecs.BOM_UTF8).strip()):
@@ -43,9 +44,7 @@ class SecretFile(NamedTuple):
         return content
 
     def __str__(self) -> str:
-        # A secret that was given in place of its path must not reach a log.
-        pasted = "-----BEGIN" in str(self.path)
-        return f"{self.setting} ({'PEM text, not a path' if pasted else self.path})"
+        return f"{self.setting} ({self.path})"
 
 
 class Pems(NamedTuple):

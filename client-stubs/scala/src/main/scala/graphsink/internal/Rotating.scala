@@ -4,7 +4,7 @@ package internal
 import java.io.IOException
 import java.lang.System.Logger.Level
 import java.nio.charset.StandardCharsets.UTF_8
-import java.nio.file.{AccessDeniedException, Files, NoSuchFileException, Path}
+import java.nio.file.{AccessDeniedException, Files, FileSystemException, NoSuchFileException, Path}
 import scala.util.Using
 import scala.util.control.NonFatal
 
@@ -15,8 +15,9 @@ private[graphsink] final case class SecretFile(setting: Variable, path: Path):
     val bytes =
       try Using.resource(Files.newInputStream(path))(_.readNBytes(SecretFile.MostBytes + 1))
       catch
-        case _: NoSuchFileException => refuse("does not exist")
+        case _: NoSuchFileException => unreadable("does not exist")
         case _: AccessDeniedException => refuse("may not be read by this user")
+        case error: FileSystemException => unreadable(s"cannot be read: ${error.getReason}")
         case error: IOException => refuse(s"cannot be read: ${error.getMessage}")
     if bytes.length > SecretFile.MostBytes then refuse("is over 4 MiB")
     val text = String(bytes, UTF_8).stripPrefix("\ufeff").strip
@@ -24,6 +25,10 @@ private[graphsink] final case class SecretFile(setting: Variable, path: Path):
     text
 
   def refuse(fault: String): Nothing = throw IllegalArgumentException(s"$path ($setting) $fault")
+
+  // A path that leads nowhere may be the secret itself, so it is not repeated.
+  private def unreadable(fault: String): Nothing =
+    throw IllegalArgumentException(s"the file of $setting $fault")
 
 private[graphsink] object SecretFile:
   private val MostBytes = 4 << 20

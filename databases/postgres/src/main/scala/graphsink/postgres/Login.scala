@@ -14,9 +14,9 @@ private object Login:
 
   private val Host = """(?:[\w.-]+|\[[\p{XDigit}:.]+\])(?::\d{1,5})?"""
 
-  // A password with a bare '/' fails to match, rather than being taken for a host and a database.
+  // A password with a bare '/' or '?' fails to match, rather than being taken for a host.
   private val Url = (
-    """(jdbc:)?postgres(?:ql)?://(?:([^:/?]*)(?::([^/]*))?@)?""" +
+    """(jdbc:)?postgres(?:ql)?://(?:([^:/?]*)(?::([^/?]*))?@)?""" +
       s"""($Host(?:,$Host)*)(?:/([^?@]*))?(?:\\?(.*))?"""
   ).r
 
