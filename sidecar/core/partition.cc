@@ -15,6 +15,9 @@ using namespace std::chrono_literals;
 constexpr Backoff kHalvingBackoff{.first = 2ms, .longest = 250ms};
 // Each try takes the store down again, and the other partitions with it.
 constexpr Backoff kCrashBackoff{.first = 30s, .longest = 1h};
+// A larger one is worth a call by itself.
+constexpr size_t kSmallBacklogBytes = size_t{128} << 10;
+constexpr Duration kLongestWaitForSenders = 10ms;
 // Past this many, ABORTED is taken as any other failure, so that it cannot go on unseen.
 constexpr int kMostConflictsInARow = 30;
 
@@ -62,6 +65,10 @@ void Partition::Accept(Arrival arrival) {
   CHECK_EQ(chunk.from.offset, read_to_);
   CHECK_GE(chunk.to.offset, read_to_);
   read_to_ = chunk.to.offset;
+  if (returning_to_ && read_to_ >= *returning_to_) {
+    returning_to_.reset();
+    not_before_ = {};
+  }
   heard_ = true;
   upcoming_ = std::move(arrival.fault);
   holder_.OnPassed(std::move(arrival.passed));
@@ -113,12 +120,12 @@ void Partition::Acknowledge(const Plan::Part& part, const Counts& counts, Instan
   for (const int64_t goal : {target_.value_or(0), acked_before_loss_}) {
     context_.work.probe |= acked_.offset < goal && last.to().offset >= goal;
   }
+  if (kind() == SourceKind::kPush) OnPushesTaken(last.to().offset, now);
   acked_ = last.to();
   level_at_ = waiting_since_ = now;
   conflicts_ = 0;
   suspicion_.Acquit(acked_.offset);
   holder_.OnAcknowledged(part.slices);
-  if (kind() == SourceKind::kPush) context_.work.pushed_to = acked_.offset;
   if (hold() && acked_.offset > hold()->fault.offset && !holder_.Is(Cause::kCheckpointsNotKept)) {
     holder_.Release();
   }
@@ -127,6 +134,15 @@ void Partition::Acknowledge(const Plan::Part& part, const Counts& counts, Instan
   } else if (!last.records().empty()) {
     oldest_out_ms_ = last.records().back().timestamp_ms;
   }
+}
+
+// Senders that get their answer mostly send again at once. A moment's wait for them keeps them all
+// in one batch, where they would otherwise split into two that take turns.
+void Partition::OnPushesTaken(int64_t to, Instant now) {
+  context_.work.pushed_to = to;
+  if (backlog_.wire_bytes() > kSmallBacklogBytes) return;
+  returning_to_ = read_to_ + (to - acked_.offset);
+  not_before_ = now + std::min<Duration>((now - waiting_since_) / 2, kLongestWaitForSenders);
 }
 
 void Partition::Fail(const Plan::Part& part, absl::Status error, bool alone, Instant now) {

@@ -94,6 +94,7 @@ class Partition {
 
   void Read(Position from, Instant now);
   void StopReading();
+  void OnPushesTaken(int64_t to, Instant now);
   void OnLoss(int64_t had);
   void Rewind(Position checkpoint, Instant now);
   void Judge(const Doubt& doubt, bool lost_data, Instant now);
@@ -158,6 +159,8 @@ class Partition {
   // Reading has stopped at the end of the suspects.
   bool paused_ = false;
   Instant not_before_;
+  // For pushes: where reading will be once all who were last answered have sent again.
+  std::optional<int64_t> returning_to_;
 
   Counts counts_;
   // The last time that it made progress or was at its end.

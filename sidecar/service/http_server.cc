@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <future>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -26,7 +27,6 @@ using httplib::Response;
 
 // A connection keeps its thread, so there must be far more than pushes can take, or a probe waits.
 constexpr size_t kMostThreads = 1024;
-constexpr size_t kFewestThreads = 2;
 constexpr size_t kRequestsAConnection = 10'000;
 // A request holds its place in the queue meanwhile.
 constexpr Duration kLongestUpload = std::chrono::minutes(1);
@@ -171,11 +171,30 @@ void StopReadingAt(int port) {
   }
 }
 
+// In a burst, httplib's own pool leaves connections queued until others have closed.
+class ThreadEach final : public httplib::TaskQueue {
+ public:
+  bool enqueue(std::function<void()> serve) override {
+    std::erase_if(running_, [](const std::future<void>& each) {
+      return each.wait_for(Duration::zero()) == std::future_status::ready;
+    });
+    if (running_.size() >= kMostThreads) return false;
+    running_.push_back(std::async(std::launch::async, std::move(serve)));
+    return true;
+  }
+
+  void shutdown() override { running_.clear(); }
+
+ private:
+  // Destroying one waits for its thread.
+  std::vector<std::future<void>> running_;
+};
+
 class HttplibServer final : public HttpServer {
  public:
   HttplibServer(const rpc::Address& address, Parts parts)
       : credentials_(address.credentials), server_(NewServer(credentials_.get())) {
-    server_->new_task_queue = [] { return new httplib::ThreadPool(kFewestThreads, kMostThreads); };
+    server_->new_task_queue = [] { return new ThreadEach(); };
     server_->set_tcp_nodelay(true);
     server_->set_keep_alive_max_count(kRequestsAConnection);
     // By default two servers share a port without a word.

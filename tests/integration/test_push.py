@@ -187,3 +187,14 @@ def test_bodies_of_unknown_length_count_against_the_limit_and_do_not_delay_a_sto
     os.kill(sidecar.pid, signal.SIGTERM)
     wait_until(lambda: answered() and not sidecar.running(), sidecar.describe)
     assert sidecar.exit_status() == 0
+
+
+def test_connections_that_stay_open_keep_no_other_waiting(rig):
+    sidecar = rig.sidecar(*PUSH)
+    host, port = sidecar.http_address().split(":")
+    connections = [socket.create_connection((host, int(port))) for _ in range(200)]
+    for round in range(2):
+        for connection in connections:
+            connection.sendall(b"HEAD /livez HTTP/1.1\r\nHost: x\r\n\r\n")
+        # One that had to wait would have been served only once another was closed.
+        assert all(each.recv(1000).startswith(b"HTTP/1.1 200") for each in connections), round

@@ -99,6 +99,29 @@ TEST_F(CoordinatorTest, ABatchGoesAtOnceAndGrowsWhileTheStoreIsBusy) {
   EXPECT_EQ(Ranges(Next()), "1:[0,2) 0:[1,3)");
 }
 
+TEST_F(CoordinatorTest, PushesWaitAMomentForTheSendersThatWereAnswered) {
+  Start({}, {.push = true});
+  const auto push = [&] { core_->OnPush(ChunkOf({NodeJson("a", 1)}, core_->next_push()), now_); };
+  const auto call = [&](const PlanPtr& plan) {
+    Pass(8ms);
+    Finish(plan);
+  };
+  push();
+  const PlanPtr first = Next();
+  push();
+  call(first);
+  EXPECT_EQ(Next(), nullptr);
+  push();
+  const PlanPtr both = Next();
+  ASSERT_NE(both, nullptr);
+  EXPECT_THAT(both->parts.front().slices, SizeIs(2));
+  call(both);
+  push();
+  EXPECT_EQ(Next(), nullptr);
+  Pass(4ms);
+  EXPECT_NE(Next(), nullptr);
+}
+
 TEST_F(CoordinatorTest, AFullBatchIsPlannedAheadAndDroppedIfTheOneBeforeFails) {
   Start({30}, {.batch_rows = 10});
   Arrive(0, 0, 30);
