@@ -86,7 +86,8 @@ class GuardedService final : public grpc::Service {
     if (reads) type = RpcMethod::BIDI_STREAMING;
     MethodHandler* inner = (*service_.handlers.*&GuardedService::GetHandler)(method.index());
     Access access = Access::kNone;
-    if (service_.open.contains(name)) access = method.server_streaming() ? Access::kFewStreams : Access::kCall;
+    if (service_.open.contains(name))
+      access = method.server_streaming() ? Access::kFewStreams : Access::kCall;
     AddMethod(new grpc::internal::RpcServiceMethod(
         paths_.emplace_back(absl::StrCat("/", service_.name, "/", name)).c_str(), type,
         new GuardedHandler(*inner, guard_, access, /*given_request=*/!reads)));

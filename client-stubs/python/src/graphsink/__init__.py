@@ -21,9 +21,9 @@ from graphsink._errors import (
     SidecarError,
     TimedOut,
     TooLarge,
-    WrongState,
     Unauthenticated,
     Unavailable,
+    WrongState,
 )
 from graphsink._graph import Graph
 from graphsink._reader import Direction, Neighborhood, Reader, walk
@@ -85,10 +85,10 @@ __all__ = [
     "Store",
     "TimedOut",
     "TooLarge",
-    "WrongState",
     "Unauthenticated",
     "Unavailable",
     "Value",
+    "WrongState",
     "deltas",
     "done",
     "ignore",
