@@ -14,7 +14,7 @@ namespace graphsink::cli {
 // The source, the decoding and the store that a run's options ask for.
 struct Parts {
   // Fails on wrong options. Nothing is read, and the command is not started.
-  absl::Status Open(const RunOptions& options);
+  absl::Status Open(const RunOptions& given);
 
   [[nodiscard]] PipelineParts ForPipeline() const {
     return {.source = *source,

@@ -42,6 +42,9 @@ struct RunOptions {
   std::string export_path;
 };
 
+// Empty if the options fit together.
+std::string_view MistakeIn(const RunOptions& options);
+
 // Connects the parts, and runs the sidecar until it has a reason to stop.
 absl::Status RunSidecar(RunOptions options);
 

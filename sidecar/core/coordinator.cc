@@ -32,12 +32,12 @@ Coordinator::Coordinator(SinkSettings settings)
     : settings_(std::move(settings)), scheduler_(partitions_, settings_.seed) {
   context_.dead_letter_limit = settings_.dead_letter_limit;
   if (!settings_.push) return;
-  sources_[kPushes.source].state = {.name = kPushes.source,
-                                    .kind = SourceKind::kPush,
-                                    .id = kPushes.source,
-                                    .ends = {0},
-                                    .open_ended = true};
-  UpdatePartitions(sources_[kPushes.source].state, {});
+  sources_[Pushes().source].state = {.name = Pushes().source,
+                                     .kind = SourceKind::kPush,
+                                     .id = Pushes().source,
+                                     .ends = {0},
+                                     .open_ended = true};
+  UpdatePartitions(sources_[Pushes().source].state, {});
   UpdateOwnership();
 }
 
@@ -126,7 +126,7 @@ void Coordinator::OnConsumerProblem(std::string problem, Instant now) {
 
 void Coordinator::OnPush(std::shared_ptr<const Chunk> chunk, Instant now) {
   OnArrival(
-      {.partition = kPushes, .epoch = partitions_.at(kPushes).epoch(), .chunk = std::move(chunk)},
+      {.partition = Pushes(), .epoch = partitions_.at(Pushes()).epoch(), .chunk = std::move(chunk)},
       now);
 }
 

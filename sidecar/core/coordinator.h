@@ -54,7 +54,7 @@ class Coordinator {
   void OnConsumerProblem(std::string problem, Instant now);
 
   // A push is one record at next_push(). Work says what became of it.
-  [[nodiscard]] int64_t next_push() const { return partitions_.at(kPushes).read_to(); }
+  [[nodiscard]] int64_t next_push() const { return partitions_.at(Pushes()).read_to(); }
   void OnPush(std::shared_ptr<const Chunk> chunk, Instant now);
 
   // From an operator. See Sink in sink.proto. The hold that is returned has been skipped.
@@ -104,7 +104,7 @@ class Coordinator {
   [[nodiscard]] Instant last_progress() const { return last_progress_; }
 
  private:
-  static inline const PartitionId kPushes{.source = std::string(kPushSource)};
+  static PartitionId Pushes() { return {.source = std::string(kPushSource)}; }
 
   struct Source {
     SourceState state;

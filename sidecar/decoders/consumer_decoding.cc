@@ -47,7 +47,7 @@ class ConsumerDecoding final : public Decoding {
   absl::Status AwaitUp(Instant deadline) {
     for (int failures = 1;; ++failures) {
       const absl::Status status = Probe();
-      if (status.ok()) return status;
+      if (status.ok()) return absl::OkStatus();
       if (calls_.cancelled() || Clock::now() >= deadline)
         return absl::UnavailableError(status.message());
       std::this_thread::sleep_for(kOutageBackoff.After(failures));
@@ -125,11 +125,9 @@ class ConsumerDecoder final : public Decoder {
       }
       if (absl::Status up = consumer_.AwaitUp(deadline_); !up.ok()) return up;
       const bool hung = status.error_code() == grpc::StatusCode::DEADLINE_EXCEEDED;
-      if (call.size() == 1 && (++strikes >= kStrikes || hung)) {
-        if (deadline_ == kNever) culprits_.insert(PlaceOf(call.front()));
-        return CallFailure(status);
-      }
-      if (Clock::now() >= deadline_) return CallFailure(status);
+      const bool found = call.size() == 1 && (++strikes >= kStrikes || hung);
+      if (found) Remember(call.front());
+      if (found || Clock::now() >= deadline_) return CallFailure(status);
       most = (call.size() + 1) / 2;
     }
     return absl::OkStatus();
@@ -142,6 +140,11 @@ class ConsumerDecoder final : public Decoder {
 
   static Place PlaceOf(const Record& record) {
     return {std::string(record.topic), record.partition, record.position.offset};
+  }
+
+  void Remember(const Record& culprit) {
+    // A push, which has a deadline, never comes again at its offset.
+    if (deadline_ == kNever) culprits_.insert(PlaceOf(culprit));
   }
 
   absl::Status AddResults(std::span<const Record> records, Chunk& chunk) {

@@ -89,7 +89,8 @@ void Mapper::ApplyToEvent(const Rule& rule, const JsonValue* value) {
   if (previous->kind != JsonValue::Kind::kObject) {
     Refuse("field ", Quoted(rule.previous->text), " must be an object of old values");
   }
-  event_.SetValue(/*value=*/previous, /*rest=*/value);
+  const JsonValue* rest = value;
+  event_.SetValue(previous, rest);
   expander_.RetireOld(rule, version);
 }
 

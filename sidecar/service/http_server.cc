@@ -4,8 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <filesystem>
-#include <future>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -17,6 +15,7 @@
 #include "delta/delta_json.h"
 #include "rpc/guard.h"
 #include "security/credentials.h"
+#include "service/http_connections.h"
 #include "service/push_body.h"
 
 namespace graphsink {
@@ -25,8 +24,6 @@ namespace {
 using httplib::Request;
 using httplib::Response;
 
-// A connection keeps its thread, so there must be far more than pushes can take, or a probe waits.
-constexpr size_t kMostThreads = 1024;
 constexpr size_t kRequestsAConnection = 10'000;
 // A request holds its place in the queue meanwhile.
 constexpr Duration kLongestUpload = std::chrono::minutes(1);
@@ -155,40 +152,6 @@ std::unique_ptr<httplib::Server> NewServer(const security::Credentials* credenti
     return SSL_CTX_set_num_tickets(context, 0) == 1;
   });
 }
-
-// httplib waits for each request that is still coming, however slowly, and keeps its sockets to
-// itself.
-void StopReadingAt(int port) {
-  std::error_code ignored;
-  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", ignored)) {
-    const int socket = std::stoi(entry.path().filename());
-    // The port is at the same place in an IPv4 address.
-    sockaddr_in6 own{};
-    socklen_t size = sizeof(own);
-    const bool named = getsockname(socket, reinterpret_cast<sockaddr*>(&own), &size) == 0;
-    const bool tcp = own.sin6_family == AF_INET || own.sin6_family == AF_INET6;
-    if (named && tcp && ntohs(own.sin6_port) == port) shutdown(socket, SHUT_RD);
-  }
-}
-
-// In a burst, httplib's own pool leaves connections queued until others have closed.
-class ThreadEach final : public httplib::TaskQueue {
- public:
-  bool enqueue(std::function<void()> serve) override {
-    std::erase_if(running_, [](const std::future<void>& each) {
-      return each.wait_for(Duration::zero()) == std::future_status::ready;
-    });
-    if (running_.size() >= kMostThreads) return false;
-    running_.push_back(std::async(std::launch::async, std::move(serve)));
-    return true;
-  }
-
-  void shutdown() override { running_.clear(); }
-
- private:
-  // Destroying one waits for its thread.
-  std::vector<std::future<void>> running_;
-};
 
 class HttplibServer final : public HttpServer {
  public:

@@ -45,7 +45,8 @@ bool Tell(const Feed::News& news, grpc::ServerWriter<v1::TailResponse>& writer) 
   v1::TailResponse response;
   size_t bytes = 0;
   const auto flush_if_full = [&](size_t added) {
-    if ((bytes += added) < kTailResponseBytes) return true;
+    bytes += added;
+    if (bytes < kTailResponseBytes) return true;
     bytes = 0;
     return writer.Write(std::exchange(response, {}));
   };

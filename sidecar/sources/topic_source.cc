@@ -60,12 +60,15 @@ absl::StatusOr<SourceState> TopicSource::SurveyTopic(const std::string& topic) {
   const absl::StatusOr<kafka::TopicInfo> info = admin_->Describe(topic);
   if (!info.ok()) return info.status();
   SourceState state{.name = topic, .id = info->id};
-  auto ends = admin_->Offsets(topic, info->partitions, kafka::Admin::Offset::kCommittedEnd);
-  if (ends.ok()) state.ends = *std::move(ends);
-  state.ends.resize(info->partitions);
-  if (ends.ok()) ends = admin_->Offsets(topic, info->partitions, kafka::Admin::Offset::kEnd);
-  if (ends.ok()) state.published = *std::move(ends);
-  state.published.resize(info->partitions);
+  const auto ask = [&](kafka::Admin::Offset which) {
+    return admin_->Offsets(topic, info->partitions, which)
+        .value_or(std::vector<std::optional<int64_t>>(info->partitions));
+  };
+  state.ends = ask(kafka::Admin::Offset::kCommittedEnd);
+  // Leaders that did not answer would make the survey wait once more.
+  const bool any_answered =
+      std::ranges::any_of(state.ends, [](auto end) { return end.has_value(); });
+  state.published = any_answered ? ask(kafka::Admin::Offset::kEnd) : state.ends;
   if (const auto unknown = std::ranges::count(state.ends, std::optional<int64_t>()); unknown > 0) {
     state.warnings.push_back(absl::StrCat(
         "topic ", Quoted(topic), " has ", unknown,

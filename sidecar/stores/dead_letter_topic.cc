@@ -54,8 +54,9 @@ class DeadLetterTopic final : public DeadLetters {
     if (const auto topic = admin_->Describe(topic_); !topic.ok()) return topic.status();
     auto producer = kafka::Producer::Create(
         options_, {.topic = topic_, .timeout = kTimeout, .cancelled = &cancelled_});
-    if (producer.ok()) producer_ = *std::move(producer);
-    return producer.status();
+    if (!producer.ok()) return producer.status();
+    producer_ = *std::move(producer);
+    return absl::OkStatus();
   }
 
   const kafka::Options options_;

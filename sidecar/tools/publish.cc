@@ -18,7 +18,7 @@ absl::Status Send(kafka::Producer& producer, const Record& record, const Delta* 
   const int64_t line = record.position.offset + 1;
   if (delta == nullptr) {
     // A compacted topic takes no record without a key, and one with neither says nothing.
-    return record.key ? producer.Send({.key = *record.key, .line = line}) : absl::OkStatus();
+    return record.key ? producer.Send({.key = record.key, .line = line}) : absl::OkStatus();
   }
   const Envelope envelope(*delta);
   const auto headers = envelope.headers();

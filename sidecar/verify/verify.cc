@@ -107,7 +107,7 @@ absl::StatusOr<Reading> Compare(Topics& topics, const Subject& subject, Comparis
   absl::StatusOr<Topics::Positions> due = topics.Ends();
   if (!due.ok()) return due.status();
   Reading reading;
-  if (const absl::Status behind = subject.await(*due); absl::IsDeadlineExceeded(behind)) {
+  if (absl::Status behind = subject.await(*due); absl::IsDeadlineExceeded(behind)) {
     reading.store_was_behind = true;
     LOG(WARNING) << "the store is behind, and what it lacks will be listed: " << behind.message();
   } else if (!behind.ok()) {

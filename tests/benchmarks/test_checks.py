@@ -104,6 +104,6 @@ def test_the_warm_up_is_dropped_and_a_lost_delta_fails_the_run() -> None:
 
 
 def test_rows_are_chosen_by_group_or_name() -> None:
-    assert select(["core", "sdks", "databases"]) == list(ROWS.values())
+    assert select(["core", "sdks", "databases", "events"]) == list(ROWS.values())
     names = ["go", "built-in", "remote", "sidecar-alone"]
     assert select(["go", "core", "remote"]) == [ROWS[name] for name in names]

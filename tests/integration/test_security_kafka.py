@@ -3,6 +3,7 @@
 import base64
 import http.server
 import json
+import socket
 import ssl
 import subprocess
 import threading
@@ -227,13 +228,27 @@ def test_a_locked_rsa_key_and_a_chain_with_an_empty_environment(secured_kafka, t
     assert exported(export) == topic.expected()
 
 
-def test_an_intermediate_may_be_among_the_cas(secured_kafka, topic, rig):
-    issued = secured_kafka.authority.ca.create_child_ca().issue_cert(HOST, common_name=USER)
+def test_an_intermediate_may_be_among_the_cas(rig):
+    """Only for a server that names no CAs: librdkafka would show any other no certificate."""
+    root = trustme.CA()
+    issued = root.create_child_ca().issue_cert(HOST)
     leaf, signer = (each.bytes() for each in issued.cert_chain_pems)
-    cas = secured_kafka.authority.pem + signer
-    files = {"tls.crt": leaf, "tls.key": issued.private_key_pem.bytes(), "ca.crt": cas}
-    flags = [*mutual(secured_kafka, Mount(rig.path(), files)), "--topic", topic.name]
-    assert exported(rig.once(*flags, "--export", "-").stdout) == topic.expected()
+    cas = root.cert_pem.bytes() + signer
+    own = Mount(
+        rig.path(), {"tls.crt": leaf, "tls.key": issued.private_key_pem.bytes(), "ca.crt": cas}
+    )
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.verify_mode = ssl.CERT_REQUIRED
+    root.configure_trust(context)
+    root.issue_cert(HOST).configure_cert(context)
+    with socket.create_server((HOST, 0)) as server:
+        server.settimeout(DEADLINE_SECONDS)
+        settings = {"ca": own.ca, "certificate": own.cert, "key": own.key}
+        flags = [f"--kafka=ssl.{name}.location={path}" for name, path in settings.items()]
+        brokers = f"{HOST}:{server.getsockname()[1]}"
+        rig.sidecar("--brokers", brokers, "--topic=t", "--kafka=security.protocol=ssl", *flags)
+        with context.wrap_socket(server.accept()[0], server_side=True) as connection:
+            assert connection.getpeercert()
 
 
 def test_verify_logs_in_to_kafka_and_to_a_store(secured_kafka, topic, rig):

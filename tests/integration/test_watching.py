@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from xml.etree import ElementTree
 
 from integration.support.deltas import edge, node, nodes
 from integration.support.model import graph, parse
@@ -67,10 +68,6 @@ def test_neighbors_draws_any_ids_as_text(rig):
     sidecar = rig.sidecar("--file", rig.file(deltas))
     sidecar.in_state("CAUGHT_UP")
     dot = sidecar.ask("neighbors", "n0", "--dot").stdout
-    drawn = json.loads(subprocess.check_output(["dot", "-Tjson"], input=dot, text=True))
-
-    def texts(items):
-        return {step["text"] for item in items for step in item["_ldraw_"] if "text" in step}
-
-    assert texts(drawn["objects"]) == {"n0", ":Thing", "n1", odd}
-    assert texts(drawn["edges"]) == {"KNOWS", "OWNS"}
+    drawn = ElementTree.fromstring(subprocess.check_output(["dot", "-Tsvg"], input=dot, text=True))
+    texts = sorted(each.text for each in drawn.findall(".//{*}text"))
+    assert texts == sorted(["n0", ":Thing", "n1", odd, "KNOWS", "OWNS"])
