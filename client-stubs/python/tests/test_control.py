@@ -24,6 +24,7 @@ from graphsink import (
     TimedOut,
     TooLarge,
     Unavailable,
+    WrongState,
     deltas,
     produce,
 )
@@ -154,7 +155,7 @@ def test_a_full_queue_is_busy(folder, address):
 def test_no_push_and_no_sidecar_are_told_apart(folder, connect):
     with sidecar(folder) as sink, connect(sink) as client, pytest.raises(SidecarError) as failure:
         client.ingest(deltas.node("a", 1))
-    assert (type(failure.value), failure.value.code) == (SidecarError, "FAILED_PRECONDITION")
+    assert (type(failure.value), failure.value.code) == (WrongState, "FAILED_PRECONDITION")
     with connect(sink) as client:
         with pytest.raises(Unavailable):
             client.ingest(deltas.node("a", 1))
@@ -189,13 +190,13 @@ def test_skip_pause_and_resume(folder, connect):
         client.pause()
         with client.tail(refused_only=True) as events:
             skipped = client.skip(held.topic, 0, held.failure.offset)
+            with pytest.raises(TimedOut):
+                client.wait(timeout=0.2)
+            assert (client.status().state, client.get(["a"])) == ("paused", [])
+            client.resume()
             event = next(event for event in events if event.action != "held")
         position = RecordPosition(held.topic, 0, held.failure.offset)
         assert event == Refusal(position, "skipped", "", held.failure.reason)
         assert (skipped.failure.cause, skipped.setting) == ("broken_rule", f"{file}:0:0")
-        with pytest.raises(TimedOut):
-            client.wait(timeout=0.2)
-        assert (client.status().state, client.get(["a"])) == ("paused", [])
-        client.resume()
         client.wait()
         assert (client.status().counts.skipped, len(client.get(["a"]))) == (1, 1)

@@ -208,13 +208,14 @@ def test_a_wrong_file_is_named_and_its_content_is_not(folder, files, token):
     (folder / "lines").write_text("a-secret\nb-secret")
     pair = files.server
     for options, text in [
-        ({"token_file": folder / "absent"}, r"cannot read token_file \(.*absent\): No such file"),
+        ({"token_file": folder / "absent"}, "the file of token_file: No such file"),
+        ({"token_file": "/a-secret" * 100}, "the file of token_file"),
         ({"token_file": folder / "empty"}, "is empty"),
         ({"token_file": folder / "lines"}, "one line"),
         ({"cert_file": pair["cert_file"]}, "TLS needs both"),
         ({"client_ca_file": files.ca}, "TLS needs both"),
         ({**pair, "key_file": files.client["key_file"]}, "its unencrypted key"),
-        ({**pair, "key_file": "-----BEGIN secret"}, "PEM text, not a path"),
+        ({**pair, "key_file": "-----BEGIN secret"}, "the file of key_file"),
         ({**pair, "client_ca_file": token}, "does not hold PEM certificates"),
     ]:
         with pytest.raises(ValueError, match=text) as failure:
