@@ -18,7 +18,7 @@ with Postgres() as postgres, tempfile.TemporaryDirectory() as folder:
     clean = {k: v for k, v in os.environ.items() if not k.startswith(("POSTGRES_", "GRAPHSINK_"))}
     subprocess.run(
         [str(GRAPHSINK), "run", *flags, "--", *sys.argv[1:]],
-        env=clean | postgres.variables(),
+        env={**clean, **postgres.variables()},
         check=True,
         timeout=300,
     )
