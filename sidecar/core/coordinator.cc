@@ -32,12 +32,10 @@ Coordinator::Coordinator(SinkSettings settings)
     : settings_(std::move(settings)), scheduler_(partitions_, settings_.seed) {
   context_.dead_letter_limit = settings_.dead_letter_limit;
   if (!settings_.push) return;
-  sources_[Pushes().source].state = {.name = Pushes().source,
-                                     .kind = SourceKind::kPush,
-                                     .id = Pushes().source,
-                                     .ends = {0},
-                                     .open_ended = true};
-  UpdatePartitions(sources_[Pushes().source].state, {});
+  const std::string name(kPushSource);
+  SourceState& pushes = sources_[name].state;
+  pushes = {.name = name, .kind = SourceKind::kPush, .id = name, .ends = {0}, .open_ended = true};
+  UpdatePartitions(pushes, {});
   UpdateOwnership();
 }
 
@@ -87,8 +85,7 @@ void Coordinator::UpdatePartitions(const SourceState& source, Instant now) {
                                                                      : std::nullopt);
     if (!added) continue;
     for (const RecordName& skip : settings_.skips) {
-      const bool same_source = skip.topic_id.empty() || skip.topic_id == source.id;
-      if (skip.partition == id && same_source) partition.Skip(skip.offset);
+      if (skip.partition == id && skip.Fits(source.id)) partition.Skip(skip.offset);
     }
   }
 }

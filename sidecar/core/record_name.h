@@ -13,6 +13,10 @@ namespace graphsink {
 struct RecordName {
   static std::optional<RecordName> Parse(std::string_view text);
   [[nodiscard]] std::string Text() const;
+  // Whether it names a record of the source that has this id now.
+  [[nodiscard]] bool Fits(std::string_view source_id) const {
+    return topic_id.empty() || topic_id == source_id;
+  }
 
   PartitionId partition;
   int64_t offset = 0;

@@ -21,7 +21,7 @@ absl::StatusOr<Topics> Topics::Open(kafka::Options options, std::vector<std::str
 
 absl::Status Topics::Skip(const RecordName& record) {
   const absl::StatusOr<kafka::TopicInfo> info = admin_->Describe(record.partition.source);
-  if (info.ok() && (record.topic_id.empty() || record.topic_id == info->id)) {
+  if (info.ok() && record.Fits(info->id)) {
     skipped_.emplace(record.partition, record.offset);
   }
   return info.status();
