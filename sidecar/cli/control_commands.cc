@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/flags.h"
 #include "tools/control.h"
+#include "tools/tail.h"
 
 // The commands that wait for, watch and steer a running sidecar.
 namespace graphsink::cli {

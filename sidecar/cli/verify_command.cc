@@ -12,6 +12,7 @@
 #include "stores/store_process.h"
 #include "tools/control.h"
 #include "verify/audit.h"
+#include "verify/await_checkpoints.h"
 #include "verify/verify.h"
 
 namespace graphsink::cli {

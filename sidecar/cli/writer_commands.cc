@@ -1,10 +1,9 @@
 #include <iostream>
 #include <memory>
 
-#include "absl/strings/str_cat.h"
 #include "cli/commands.h"
 #include "cli/flags.h"
-#include "delta/printable.h"
+#include "tools/declare_topic.h"
 #include "tools/publish.h"
 #include "tools/validate.h"
 

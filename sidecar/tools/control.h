@@ -31,7 +31,4 @@ absl::StatusOr<std::string> AskToSkip(const rpc::Address& address, const Partiti
 
 absl::Status AskToPause(const rpc::Address& address, bool paused);
 
-// Prints each event as a line of JSON, until the sidecar stops.
-absl::Status PrintTail(const rpc::Address& address, bool refused_only);
-
 }  // namespace graphsink

@@ -15,15 +15,4 @@ namespace graphsink {
 absl::StatusOr<int64_t> Publish(const std::string& path, const kafka::Options& options,
                                 const std::string& topic, std::ostream& report);
 
-struct TopicShape {
-  // 0 means 8 for a new topic.
-  int32_t partitions = 0;
-  // -1 means the broker's default.
-  int32_t replication = -1;
-};
-
-// Creates the topic compacted, or makes it compacted. Returns a line that says what was done.
-absl::StatusOr<std::string> DeclareTopic(const kafka::Options& options, const std::string& topic,
-                                         TopicShape shape);
-
 }  // namespace graphsink

@@ -10,7 +10,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/time/clock.h"
 #include "graphsink/v1/sink.grpc.pb.h"
-#include "rpc/channel.h"
+#include "tools/sink_calls.h"
 #include "tools/status_table.h"
 
 namespace graphsink {
@@ -44,15 +44,12 @@ absl::Status Print(const v1::SinkStatusResponse& status, const StatusView& view)
 
 absl::Status ShowStatus(const rpc::Address& address, const StatusView& view) {
   v1::Sink::Stub sink(rpc::Connect(address));
-  const auto explain = [&](const grpc::Status& status) {
-    return rpc::Explain(status, "the sidecar", address, "Sink; it may be a store");
-  };
   // A watch has no deadline, so it too first learns that the sidecar answers.
   grpc::ClientContext context;
-  context.set_deadline(std::chrono::system_clock::now() + std::chrono::seconds(10));
+  context.set_deadline(std::chrono::system_clock::now() + kSinkAnswerTime);
   v1::SinkStatusResponse status;
   if (const grpc::Status result = sink.Status(&context, {}, &status); !result.ok()) {
-    return explain(result);
+    return ExplainSinkCall(result, address);
   }
   if (!view.watch) return Print(status, view);
 
@@ -63,8 +60,9 @@ absl::Status ShowStatus(const rpc::Address& address, const StatusView& view) {
   const auto stream = sink.WatchStatus(&watch_context, request);
   for (v1::WatchStatusResponse response; stream->Read(&response);) {
     if (absl::Status printed = Print(response.status(), view); !printed.ok()) return printed;
+    if (!std::cout) return absl::OkStatus();
   }
-  return explain(stream->Finish());
+  return ExplainSinkCall(stream->Finish(), address);
 }
 
 }  // namespace graphsink

@@ -24,7 +24,4 @@ struct Subject {
 absl::StatusOr<Report> Verify(Topics& topics, const Subject& subject, int64_t limit,
                               std::ostream& out);
 
-// For Subject::await. It gives up when the checkpoints have not moved for `patience`.
-absl::Status AwaitCheckpoints(Store& store, const Topics::Positions& ends, Duration patience);
-
 }  // namespace graphsink::verify
