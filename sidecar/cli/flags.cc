@@ -1,5 +1,7 @@
 #include "cli/flags.h"
 
+#include <set>
+
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
@@ -46,6 +48,18 @@ void AddSidecarAddress(CLI::App& app, rpc::Address& address) {
       ->envname("GRAPHSINK_ADDRESS")
       ->default_str(kDefaultSinkAddress);
   app.final_callback([secure = AddSidecarClientSecurity(app), &address] { secure(address); });
+}
+
+CLI::Option* AddTopics(CLI::App& app, std::vector<std::string>& topics, const std::string& help) {
+  const auto set = [&topics](const std::vector<std::string>& given) {
+    std::set<std::string> names;
+    for (const std::string& name : given) names.emplace(absl::StripAsciiWhitespace(name));
+    topics.assign(names.begin(), names.end());
+  };
+  return app.add_option_function<std::vector<std::string>>("--topic", set, help + "; may repeat")
+      ->type_name("NAME")
+      ->delimiter(',')
+      ->allow_extra_args(false);
 }
 
 CLI::Option* AddSkips(CLI::App& app, std::vector<RecordName>& skips) {

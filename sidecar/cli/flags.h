@@ -26,6 +26,9 @@ CLI::Option* AddAddress(CLI::App& app, const std::string& flag, rpc::Address& ad
 // final callback.
 void AddSidecarAddress(CLI::App& app, rpc::Address& address);
 
+// Adds --topic, for a command that reads several. They come sorted, and each once.
+CLI::Option* AddTopics(CLI::App& app, std::vector<std::string>& topics, const std::string& help);
+
 CLI::Option* AddSkips(CLI::App& app, std::vector<RecordName>& skips);
 
 // Takes "500ms", "2m" and the like, and a bare number as seconds.

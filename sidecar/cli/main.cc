@@ -62,7 +62,7 @@ void PrintUsage(std::ostream& out) {
 
 // An unknown flag is named before anything else is complained of, and without what may be its
 // value.
-void Parse(CLI::App& app, std::vector<std::string> arguments) {
+void Parse(CLI::App& app, std::vector<std::string> arguments, bool starts_a_store) {
   const auto refuse_extras = [&] {
     for (const std::string& extra : app.remaining()) {
       if (extra == "--") continue;
@@ -72,9 +72,11 @@ void Parse(CLI::App& app, std::vector<std::string> arguments) {
             "unexpected argument, not shown in case it is part of a secret; put quotes around a "
             "--kafka setting that has spaces");
       }
+      const std::string shown = Quoted(extra.substr(0, extra.find('=')));
+      if (extra.starts_with('-')) throw CLI::ValidationError("unknown flag " + shown);
       throw CLI::ValidationError(
-          absl::StrCat(extra.starts_with('-') ? "unknown flag " : "unexpected argument ",
-                       Quoted(extra.substr(0, extra.find('=')))));
+          absl::StrCat("unexpected argument ", shown,
+                       starts_a_store ? "; a command to start goes after --" : ""));
     }
   };
   app.allow_extras();
@@ -100,10 +102,10 @@ int Execute(const Command& command, std::vector<std::string> arguments) {
       if (store_command.empty()) throw CLI::ValidationError("give the store's command after --");
       arguments.erase(dashes, arguments.end());
     }
-    Parse(app, std::move(arguments));
+    Parse(app, std::move(arguments), command.starts_a_store);
     FillKafkaFromVariables(app);
     const absl::Status status = action(store_command);
-    if (status.ok()) return 0;
+    if (status.ok()) return std::cout.flush() ? 0 : Fail(kFailed, "cannot write standard output");
     return Fail(absl::IsInvalidArgument(status) ? kUsedWrongly : kFailed, status.message());
   } catch (const CLI::Success& help) {
     return app.exit(help);
@@ -112,10 +114,14 @@ int Execute(const Command& command, std::vector<std::string> arguments) {
   }
 }
 
-int Main(const std::vector<std::string>& arguments) {
+int Main(std::vector<std::string> arguments) {
   if (arguments.empty()) {
     PrintUsage(std::cerr);
     return kUsedWrongly;
+  }
+  if (arguments.front() == "help") {
+    arguments.erase(arguments.begin());
+    arguments.emplace_back("--help");
   }
   for (const Command& command : kCommands) {
     const std::vector<std::string> words = absl::StrSplit(command.name, ' ');
@@ -128,7 +134,7 @@ int Main(const std::vector<std::string>& arguments) {
     std::cout << "graphsink " << GRAPHSINK_VERSION << '\n';
     return 0;
   }
-  if (arguments.front() == "help" || arguments.back() == "--help" || arguments.back() == "-h") {
+  if (arguments.back() == "--help" || arguments.back() == "-h") {
     PrintUsage(std::cout);
     return 0;
   }

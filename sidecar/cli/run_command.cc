@@ -1,8 +1,7 @@
-#include <algorithm>
+#include <filesystem>
 #include <memory>
 #include <random>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "cli/ankka.h"
 #include "cli/commands.h"
@@ -36,10 +35,7 @@ std::string CheckName(const std::string& name) {
 void AddSourceFlags(CLI::App& app, RunOptions& options) {
   app.option_defaults()->group("Source");
   AddKafka(app, options.topics.kafka);
-  app.add_option("--topic", options.topics.topics, "A topic to read; may repeat")
-      ->type_name("NAME")
-      ->delimiter(',')
-      ->allow_extra_args(false);
+  AddTopics(app, options.topics.topics, "A topic to read");
   app.add_option("--file", options.file, "A JSON Lines file in place of Kafka; - is stdin")
       ->type_name("PATH");
   app.add_flag("--push", options.pipeline.sink.push,
@@ -79,7 +75,15 @@ void AddStoreFlags(CLI::App& app, RunOptions& options) {
       options.store_topic = text.substr(text.find(':') + 1);
       if (options.store_topic.empty()) throw CLI::ValidationError("--store", "give topic:NAME");
     } else if (text != "memory") {
-      options.store = ParseAddress("--store", text);
+      const absl::StatusOr<rpc::Address> address = rpc::Address::Parse(text);
+      if (!address.ok()) {
+        throw CLI::ValidationError(
+            "--store",
+            absl::StrCat(
+                address.status().message(),
+                ", or for a database end with `-- graphsink-neo4j` or `-- graphsink-postgres`"));
+      }
+      options.store = *address;
     }
   };
   app.add_option_function<std::string>("--store", set_store,
@@ -131,8 +135,11 @@ void AddProcessFlags(CLI::App& app, RunFlags& flags) {
   AddAddress(app, "--listen", options.listen, "Where to serve the status and queries")
       ->default_str(kDefaultSinkAddress);
   const auto set_http = [&options](const std::string& text) {
-    options.http = ParseAddress("--http", text);
-    if (!options.http->socket_path.empty()) throw CLI::ValidationError("--http", "give HOST:PORT");
+    const absl::StatusOr<rpc::Address> address = rpc::Address::Parse(text);
+    if (!address.ok() || !address->socket_path.empty()) {
+      throw CLI::ValidationError("--http", "give HOST:PORT, or :PORT for loopback");
+    }
+    options.http = *address;
   };
   app.add_option_function<std::string>("--http", set_http,
                                        "Where to serve probes, metrics and pushes")
@@ -166,6 +173,19 @@ absl::Status FillFromAnkka(CLI::App& app, RunFlags& flags) {
   return absl::OkStatus();
 }
 
+absl::Status CheckExportSparesInputs(const RunFlags& flags) {
+  for (const auto& [flag, path] :
+       {std::pair("--file", flags.options.file), std::pair("--mapping", flags.mapping),
+        std::pair("--config", flags.config)}) {
+    if (std::error_code absent;
+        std::filesystem::equivalent(path, flags.options.export_path, absent)) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("--export would write over ", flag, "; give another path"));
+    }
+  }
+  return absl::OkStatus();
+}
+
 void SecureAddresses(RunFlags& flags) {
   RunOptions& options = flags.options;
   flags.secure_server(options.listen);
@@ -194,9 +214,6 @@ void Derive(const CLI::App& app, RunFlags& flags) {
   RunOptions& options = flags.options;
   SinkSettings& sink = options.pipeline.sink;
   TopicOptions& topics = options.topics;
-  for (std::string& topic : topics.topics) absl::StripAsciiWhitespace(&topic);
-  std::ranges::sort(topics.topics);
-  topics.topics.erase(std::ranges::unique(topics.topics).begin(), topics.topics.end());
   if (options.store_topic.empty() && topics.group.empty() && !flags.ankka.service.empty()) {
     topics.commit_if_private = true;
     topics.group = flags.ankka.Group(sink.version);
@@ -246,6 +263,7 @@ Action RunCommand(CLI::App& app) {
     Derive(app, *flags);
     const std::string_view mistake = MistakeIn(flags->options);
     if (!mistake.empty()) return absl::InvalidArgumentError(mistake);
+    if (absl::Status status = CheckExportSparesInputs(*flags); !status.ok()) return status;
     if (const auto& mapping = flags->options.mapping) {
       absl::Status status = mapping->CheckTopics(flags->options.topics.topics);
       if (!status.ok()) return status;

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <array>
-#include <filesystem>
 #include <utility>
 
 #include "cli/run.h"
@@ -16,14 +15,11 @@ std::string_view MistakeIn(const RunOptions& options) {
   const bool publishes = !options.store_topic.empty();
   const bool dead_letters = !options.dead_letter_topic.empty();
   const SinkSettings& sink = options.pipeline.sink;
-  std::error_code absent;
   const auto rules = std::to_array<std::pair<bool, std::string_view>>({
       {!topics.empty() && !options.file.empty(), "give --topic or --file, not both"},
       {!topics.empty() && !brokers, "--topic needs --brokers HOST:PORT"},
       {topics.empty() && options.file.empty() && !sink.push,
        "nothing to read; give --brokers HOST:PORT --topic NAME, or --file PATH, or --push"},
-      {std::filesystem::equivalent(options.file, options.export_path, absent),
-       "--export would write over --file; give another path"},
       {sink.push && options.pipeline.once,
        "--push has no end; in place of --once, give --idle-timeout"},
       {options.command_is_consumer && options.command.empty(),

@@ -102,11 +102,7 @@ absl::StatusOr<verify::Report> Check(const Flags& flags, const StoreCommand& com
 Action VerifyCommand(CLI::App& app) {
   const auto flags = std::make_shared<Flags>();
   AddKafka(app, flags->kafka)->envname("GRAPHSINK_BROKERS")->required();
-  app.add_option("--topic", flags->topics, "A topic that fills the store; may repeat")
-      ->type_name("NAME")
-      ->envname("GRAPHSINK_TOPIC")
-      ->delimiter(',')
-      ->allow_extra_args(false);
+  AddTopics(app, flags->topics, "A topic that fills the store")->envname("GRAPHSINK_TOPIC");
   app.add_option("--mapping", flags->mapping, "The mapping that the topics' events go through")
       ->type_name("FILE")
       ->envname("GRAPHSINK_MAPPING");

@@ -64,6 +64,10 @@ Action ValidateCommand(CLI::App& app) {
   return [flags](const StoreCommand&) {
     if (!flags->mapping.empty()) return ValidateMapping(*flags);
     if (flags->file.empty()) return absl::InvalidArgumentError("FILE is required");
+    if (flags->file.ends_with(".yaml") || flags->file.ends_with(".yml")) {
+      return absl::InvalidArgumentError(
+          "FILE is JSON Lines; to check a mapping, give --mapping PATH");
+    }
     return Conclude(Validate(flags->file, std::cout), std::cout);
   };
 }

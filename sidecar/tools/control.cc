@@ -38,13 +38,15 @@ absl::Status AskToWait(const rpc::Address& address, const WaitGoal& goal) {
     *request.mutable_timeout() =
         google::protobuf::util::TimeUtil::NanosecondsToDuration(left / 1ns);
     v1::WaitResponse response;
-    const grpc::Status status = rpc::Calls().Make(
-        left + kSinkAnswerTime, [&](auto& context) { return sink.Wait(&context, request, &response); });
+    const grpc::Status status = rpc::Calls().Make(left + kSinkAnswerTime, [&](auto& context) {
+      return sink.Wait(&context, request, &response);
+    });
     // The sidecar's own account of a timeout says what is in the way.
     if (status.error_message().starts_with("timed out")) {
       return absl::DeadlineExceededError(status.error_message());
     }
-    if (status.error_code() != grpc::StatusCode::UNAVAILABLE) return ExplainSinkCall(status, address);
+    if (status.error_code() != grpc::StatusCode::UNAVAILABLE)
+      return ExplainSinkCall(status, address);
     std::this_thread::sleep_for(50ms);
     if (Clock::now() >= deadline) return ExplainSinkCall(status, address);
   }
@@ -74,11 +76,11 @@ absl::Status AskToPause(const rpc::Address& address, bool paused) {
   v1::ResumeResponse resume;
   // A pause waits for a call to the store, which has a timeout of its own.
   return ExplainSinkCall(rpc::Calls().Make(paused ? 1h : kSinkAnswerTime,
-                                   [&](auto& context) {
-                                     return paused ? sink.Pause(&context, {}, &pause)
-                                                   : sink.Resume(&context, {}, &resume);
-                                   }),
-                 address);
+                                           [&](auto& context) {
+                                             return paused ? sink.Pause(&context, {}, &pause)
+                                                           : sink.Resume(&context, {}, &resume);
+                                           }),
+                         address);
 }
 
 }  // namespace graphsink

@@ -31,8 +31,7 @@ absl::StatusOr<std::string> DeclareTopic(const kafka::Options& options, const st
 
   // Brokers hear of a change a moment after it is accepted, and the next command relies on it.
   constexpr int kTries = 100;
-  for (int i = 0;
-       i < kTries && !is_compacted(); ++i) {
+  for (int i = 0; i < kTries && !is_compacted(); ++i) {
     std::this_thread::sleep_for(std::chrono::milliseconds(50));
   }
   const absl::StatusOr<kafka::TopicInfo> info = admin.Describe(topic);

@@ -1,9 +1,11 @@
 #include "tools/export.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <filesystem>
+#include <optional>
 
 #include "absl/strings/str_cat.h"
 #include "delta/delta_json.h"
@@ -12,15 +14,29 @@
 namespace graphsink {
 namespace {
 
+namespace fs = std::filesystem;
+
 absl::Status WriteError(std::string_view what) {
   return absl::ErrnoToStatus(errno, absl::StrCat("cannot write ", what));
 }
 
-// A link, a pipe or a device is written through, since a rename would replace it.
-bool WritesInPlace(const std::string& path) {
+// The file that a finished draft replaces, behind any links. None for a pipe, a device or an open
+// descriptor, which are written in place.
+std::optional<fs::path> ReplacedFile(const std::string& path) {
   std::error_code absent;
-  const std::filesystem::file_status file = std::filesystem::symlink_status(path, absent);
-  return std::filesystem::exists(file) && !std::filesystem::is_regular_file(file);
+  if (!fs::exists(fs::symlink_status(path, absent))) return fs::absolute(path, absent);
+  const bool descriptor =
+      fs::is_symlink(path, absent) && (path.starts_with("/dev/") || path.starts_with("/proc/"));
+  if (descriptor || !fs::is_regular_file(path, absent)) return std::nullopt;
+  return fs::canonical(path, absent);
+}
+
+// So that an export stays as private as its owner made the one before.
+void CopyAccess(const fs::path& from, std::FILE* to) {
+  struct stat last{};
+  if (stat(from.c_str(), &last) != 0) return;
+  const bool same_group = fchown(fileno(to), static_cast<uid_t>(-1), last.st_gid) == 0;
+  fchmod(fileno(to), last.st_mode & (same_group ? ACCESSPERMS : S_IRWXU | S_IRWXO));
 }
 
 }  // namespace
@@ -48,13 +64,15 @@ absl::Status Export(GraphReader& reader, const ScanQuery& query, const std::stri
   };
   if (path == "-") return scan_to(stdout);
 
-  const std::string draft = WritesInPlace(path) ? path : absl::StrCat(path, ".part", getpid());
+  const std::optional<fs::path> replaced = ReplacedFile(path);
+  const std::string draft = replaced ? absl::StrCat(replaced->string(), ".part", getpid()) : path;
   std::FILE* file = std::fopen(draft.c_str(), "we");
   if (file == nullptr) return WriteError(Quoted(path));
+  if (replaced) CopyAccess(*replaced, file);
   absl::Status status = scan_to(file);
   if (std::fclose(file) != 0) status.Update(WriteError(Quoted(path)));
-  if (draft == path) return status;
-  if (status.ok() && std::rename(draft.c_str(), path.c_str()) != 0)
+  if (!replaced) return status;
+  if (status.ok() && std::rename(draft.c_str(), replaced->c_str()) != 0)
     status = WriteError(Quoted(path));
   if (!status.ok()) unlink(draft.c_str());
   return status;
@@ -63,12 +81,13 @@ absl::Status Export(GraphReader& reader, const ScanQuery& query, const std::stri
 absl::Status CheckExportPath(const std::string& path) {
   if (path == "-") return absl::OkStatus();
   std::error_code absent;
-  if (std::filesystem::is_directory(path, absent)) {
+  if (fs::is_directory(path, absent)) {
     errno = EISDIR;
     return WriteError(Quoted(path));
   }
-  const std::filesystem::path folder = std::filesystem::absolute(path, absent).parent_path();
-  const bool writable = access(WritesInPlace(path) ? path.c_str() : folder.c_str(), W_OK) == 0;
+  const std::optional<fs::path> replaced = ReplacedFile(path);
+  const bool writable =
+      access((replaced ? replaced->parent_path() : fs::path(path)).c_str(), W_OK) == 0;
   return writable ? absl::OkStatus() : WriteError(Quoted(path));
 }
 

@@ -11,8 +11,8 @@ namespace graphsink::verify {
 namespace {
 
 // Applies the differences' repairs with no ranges, and returns how many the store has now.
-absl::StatusOr<int64_t> RepairSome(std::span<const Difference* const> differences,
-                                   Store& store, GraphReader& reader) {
+absl::StatusOr<int64_t> RepairSome(std::span<const Difference* const> differences, Store& store,
+                                   GraphReader& reader) {
   const auto chunk = std::make_shared<Chunk>();
   GetQuery all{.include_deleted = true};
   for (const Difference* difference : differences) {
@@ -29,7 +29,8 @@ absl::StatusOr<int64_t> RepairSome(std::span<const Difference* const> difference
   }
   if (absl::IsInvalidArgument(applied) && differences.size() > 1) {
     // What the store can never hold must not keep the rest out.
-    absl::StatusOr<int64_t> first = RepairSome(differences.first(differences.size() / 2), store, reader);
+    absl::StatusOr<int64_t> first =
+        RepairSome(differences.first(differences.size() / 2), store, reader);
     if (!first.ok()) return first;
     const absl::StatusOr<int64_t> second =
         RepairSome(differences.subspan(differences.size() / 2), store, reader);
@@ -53,7 +54,8 @@ absl::StatusOr<int64_t> RepairSome(std::span<const Difference* const> difference
 
 }  // namespace
 
-absl::StatusOr<int64_t> Repair(const std::vector<Difference>& differences, Store& store, GraphReader& reader) {
+absl::StatusOr<int64_t> Repair(const std::vector<Difference>& differences, Store& store,
+                               GraphReader& reader) {
   constexpr size_t kBatchBytes = size_t{1} << 20;
   int64_t repaired = 0;
   std::vector<const Difference*> batch;

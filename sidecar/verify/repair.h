@@ -11,6 +11,7 @@
 namespace graphsink::verify {
 
 // Gives the store what it lacks, and returns how many of the differences then read back as mended.
-absl::StatusOr<int64_t> Repair(const std::vector<Difference>& differences, Store& store, GraphReader& reader);
+absl::StatusOr<int64_t> Repair(const std::vector<Difference>& differences, Store& store,
+                               GraphReader& reader);
 
 }  // namespace graphsink::verify

@@ -5,9 +5,10 @@ import json
 import grpc
 import pytest
 
+from harness.paths import ROOT
 from integration.support.deltas import edge, lines, node, nodes, tombstone
 from integration.support.model import exported, model, parse
-from integration.support.programs import refusal
+from integration.support.programs import GRAPHSINK, refusal
 from integration.support.protos import connect, reader_grpc, reader_pb
 
 DELTAS = [
@@ -90,6 +91,40 @@ def test_export(rig, sidecar):
     assert ids(sidecar.ask("export", "--label", "Admin", "--label", "Place")) == "a c"
     assert ids(sidecar.ask("export", "--type", "KNOWS")) == "a-gone ab ad"
     assert ids(sidecar.ask("export", "--type", "KNOWS", "--label", "Place", "--live")) == "ab c"
+
+
+def test_an_export_is_replaced_whole_and_stays_private_even_behind_a_link(rig):
+    sidecar = rig.sidecar("--file", rig.file(DELTAS))
+    sidecar.at(len(DELTAS))
+    file, link = rig.file(""), rig.path()
+    file.chmod(0o600)
+    link.symlink_to(file.name)
+    for path in (file, link):
+        file.write_text("the last export")
+        assert "unavailable" in refusal("export", path, "--address", rig.address(), code=1)
+        assert file.read_text() == "the last export"
+        sidecar.ask("export", path)
+        assert exported(file.read_text()) == model(DELTAS)
+        assert file.stat().st_mode & 0o777 == 0o600
+    assert link.is_symlink()
+    assert exported(sidecar.ask("export", "/dev/stdout").stdout) == model(DELTAS)
+
+
+def test_output_that_cannot_be_written_is_a_failure(rig):
+    sidecar = rig.sidecar("--file", rig.file(DELTAS))
+    sidecar.at(len(DELTAS))
+    example = ROOT / "examples/enrollments"
+    for command in (
+        ["export"],
+        ["status"],
+        ["status", "--watch"],
+        ["neighbors", "a", "--dot"],
+        ["validate", "--mapping", example / "mapping.yaml", example / "events.jsonl"],
+    ):
+        to_a_full_disk = ["sh", "-c", 'exec "$@" >/dev/full', "sh", GRAPHSINK, *command]
+        process = rig.process(*to_a_full_disk, env={"GRAPHSINK_ADDRESS": sidecar.address})
+        assert process.exit_status() == 1, command
+        assert "cannot write" in process.log()
 
 
 def test_a_scan_gives_each_element_once_and_whole_while_deltas_flow(rig, reference_store):

@@ -126,6 +126,14 @@ def test_the_audit_finds_each_writer_mistake(new_topic):
     assert "5 mistakes that stand, 1 that a later delta mended, 1 placeholders" in summary
 
 
+def test_a_topic_that_is_named_twice_is_read_once(new_topic):
+    topic = new_topic()
+    topic.publish([node("a", 1), node("a", 2)])
+    findings, summary = verify(topic, "--topic", f"{topic.name}, {topic.name}")
+    assert not findings
+    assert "2 records" in summary
+
+
 def test_what_it_cannot_check_is_an_error(rig, new_topic):
     topic = new_topic()
     assert "--store" in refusal("verify", *topic.flags, "--repair")
