@@ -21,7 +21,8 @@ var (
 	// ErrUnavailable says that the sidecar, its store or its consumer cannot be reached. A push may
 	// have been applied all the same, and is safe to repeat.
 	ErrUnavailable = errors.New("unavailable")
-	// ErrWrongState says that the sidecar takes no pushes, or does not hold the record to skip.
+	// ErrWrongState says that the sidecar takes no pushes, or does not hold the record to skip. From
+	// a query, it says that the store is away or has no reader.
 	ErrWrongState = errors.New("wrong state")
 	// ErrUnauthenticated says that the call needs the right token or a client certificate.
 	ErrUnauthenticated = errors.New("unauthenticated")

@@ -231,3 +231,16 @@ def test_the_sidecar_holds_at_an_exception_until_it_is_fixed(folder, address):
         eventually(lambda: client.status().state == "caught_up")
         assert {row.id: row.properties["name"] for row in client.scan()} == names
         assert client.status().counts.passed_over == 1
+
+
+@both_kinds
+@pytest.mark.usefixtures("recwarn")
+def test_a_coroutine_that_a_handler_drops_fails_its_record(served, kind):
+    def notify(record):
+        if record.value == b"2":
+            asyncio.sleep(0)
+        return done()
+
+    first, second = consume(served(Consumer(kind(notify))), b"1", b"2", b"3")
+    assert (first.outcome, second.outcome) == (pb.OUTCOME_DONE, pb.OUTCOME_FAILED)
+    assert "coroutine 'sleep' was never awaited" in second.reason

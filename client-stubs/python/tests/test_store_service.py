@@ -1,5 +1,6 @@
 import asyncio
 import threading
+import warnings
 
 import grpc
 import pytest
@@ -212,3 +213,36 @@ def test_work_that_an_async_apply_does_not_await_fails(served):
     caller = served(Forgetful())
     assert "the missing `await`" in caller.start_apply(request("a", span=(0, 1))).details()
     assert caller.positions() == []
+
+
+class Drops:
+    async def write(self, batch):
+        pass
+
+    def apply(self, batch):
+        self.write(batch)
+
+
+class AsyncDrops(Drops):
+    async def apply(self, batch):
+        self.write(batch)
+
+
+@pytest.mark.parametrize("kind", [Drops, AsyncDrops])
+def test_a_coroutine_that_apply_drops_fails_every_try(served, recwarn, kind):
+    warnings.simplefilter("default")
+    caller = served(kind())
+    for _ in range(2):
+        details = caller.start_apply(request("a", span=(0, 1))).details()
+        assert "coroutine 'Drops.write' was never awaited" in details
+    assert caller.positions() == []
+    assert len(recwarn) == 2
+
+
+def test_a_coroutine_that_is_dropped_elsewhere_fails_no_batch(served, recwarn):
+    store = Gated()
+    call = served(store).start_apply(request("a"))
+    assert store.entered.acquire(timeout=PATIENCE)
+    Drops().apply(None)
+    store.gate.set()
+    assert (call.code(), len(recwarn)) == (Code.OK, 1)

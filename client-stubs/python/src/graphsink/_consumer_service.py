@@ -4,7 +4,7 @@ from typing import Any
 
 import grpc
 
-from graphsink import _failures, _wire
+from graphsink import _failures, _unawaited, _wire
 from graphsink._bridge import Bridge
 from graphsink._consumer import Consumer, Record, Result, checked
 from graphsink._errors import Rejected
@@ -44,17 +44,19 @@ class ConsumerService:
     ) -> consumer_pb2.ConsumeResponse:
         response = consumer_pb2.ConsumeResponse()
         topic, partition = request.topic, request.partition
-        for message in request.records:
-            # The sidecar has given up, and its retry is waiting for this turn.
-            if not context.is_active():
-                break
-            record = _read(topic, partition, message)
-            try:
-                result = checked(self._bridge.result(self._consumer(record)))
-                response.results.append(_write(result))
-            except BaseException as error:
-                response.results.append(_failure(record, error))
-                break
+        with _unawaited.watch() as check_awaited:
+            for message in request.records:
+                # The sidecar has given up, and its retry is waiting for this turn.
+                if not context.is_active():
+                    break
+                record = _read(topic, partition, message)
+                try:
+                    result = checked(self._bridge.result(self._consumer(record)))
+                    check_awaited()
+                    response.results.append(_write(result))
+                except BaseException as error:
+                    response.results.append(_failure(record, error))
+                    break
         return response
 
 

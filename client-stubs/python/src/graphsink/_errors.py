@@ -60,11 +60,14 @@ class Busy(SidecarError):
 
 
 class WrongState(SidecarError):
-    """The sidecar cannot do that now: it takes no pushes, or is not held on that record."""
+    """The sidecar cannot do that now: it takes no pushes, or is not held on that record.
+
+    From a query: its store is away, or has no reader.
+    """
 
 
 class Unavailable(SidecarError):
-    """The sidecar or its store cannot be reached, or the TLS handshake failed."""
+    """The sidecar, or for a push its store, cannot be reached, or the TLS handshake failed."""
 
 
 class TimedOut(SidecarError):

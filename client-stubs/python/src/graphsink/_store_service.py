@@ -6,7 +6,7 @@ from typing import Any
 
 import grpc
 
-from graphsink import _failures, _wire
+from graphsink import _failures, _unawaited, _wire
 from graphsink._batch import Batch, Checkpoint
 from graphsink._bridge import Bridge
 from graphsink._errors import Behind, Conflict, Rejected
@@ -111,8 +111,10 @@ class StoreService:
     def _apply(self, batch: Batch) -> store_pb2.ApplyDeltaResponse:
         if self._kept:
             self._kept.check(batch)
-        stale = stale_rows(self._bridge.result(self._store.apply(batch)))
-        response = store_pb2.ApplyDeltaResponse(stale_rows=stale)
+        with _unawaited.watch() as check_awaited:
+            stale = stale_rows(self._bridge.result(self._store.apply(batch)))
+            response = store_pb2.ApplyDeltaResponse(stale_rows=stale)
+            check_awaited()
         if self._kept:
             self._kept.save(batch)
         return response
