@@ -73,13 +73,18 @@ start_neo4j() {
   eval "$(grep '^export ' "$folder/neo4j")"
 }
 
-# Starts `graphsink run` with these arguments, and returns once it has caught up. Later commands
-# talk to it, and its log is in $folder/sink.log.
-start_sink() {
+# Starts `graphsink run` with these arguments, and returns once it listens. Later commands talk to
+# it, and its log is in $folder/sink.log.
+launch_sink() {
   export GRAPHSINK_ADDRESS=unix:$folder/sink.sock
   announce graphsink run "$@" '&'
   GRAPHSINK_LISTEN=$GRAPHSINK_ADDRESS in_background graphsink run "$@" \
     2> >(tee "$folder/sink.log" >&2)
   until_true test -S "$folder/sink.sock"
+}
+
+# The same, but returns once it has caught up.
+start_sink() {
+  launch_sink "$@"
   graphsink wait >/dev/null
 }

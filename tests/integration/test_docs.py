@@ -7,25 +7,24 @@ import subprocess
 import pytest
 
 from harness.paths import BUILD, ROOT
+from integration.support.examples import run_example
 from integration.support.programs import GRAPHSINK, graphsink
 from integration.support.waiting import DEADLINE_SECONDS
 
 SAMPLE = ROOT / "examples/demo/shop.jsonl"
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+GUIDES = sorted([*ROOT.glob("client-stubs/*/README.md"), *ROOT.glob("examples/*/README.md")])
 
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```$", page.read_text(), re.DOTALL | re.MULTILINE)
 
 
-def test_the_demo_shows_rows_status_and_a_query():
-    demo = subprocess.run(
-        [ROOT / "examples/demo/run"], capture_output=True, text=True, timeout=DEADLINE_SECONDS
-    )
-    assert demo.returncode == 0, demo.stderr
+def test_the_demo_shows_rows_status_and_a_query(rig):
+    printed = run_example("demo", rig.folder)
     for text in ("EdgeTombstone has:c1:kettle v4", "caught up", '"id":"product:teapot"'):
-        assert text in demo.stdout
-    assert "examples/demo/store.py" in demo.stdout.strip().split("\n")[-1]
+        assert text in printed
+    assert "examples/demo/store.py" in printed.splitlines()[-1]
 
 
 def test_the_installed_program_runs_with_an_empty_environment(rig):
@@ -64,6 +63,23 @@ def test_the_commands_run(kafka, rig):
         assert result.returncode == 0, f"{command}\n{result.stderr}"
 
 
+def test_every_flag_is_in_the_docs():
+    def flags(text):
+        return set(re.findall(r"--[a-z][a-z-]*", text))
+
+    documented = flags(" ".join(page.read_text() for page in PAGES)) | {"--help"}
+    commands = re.findall(r"^  (\S+(?: \S+)?)  ", graphsink("help").stdout, re.MULTILINE)
+    assert {"run", "topic declare"} <= set(commands)
+    for command in commands:
+        shown = graphsink("help", *command.split()).stdout
+        assert f"graphsink {command} " in shown
+        # A flag may have several spellings, of which the docs need only one.
+        for spellings in re.findall(
+            r"^ +(?:-\w, +)?(--[\w-]+(?:,\s+--[\w-]+)*)", shown, re.MULTILINE
+        ):
+            assert flags(spellings) & documented, f"{command} {spellings}"
+
+
 def test_the_sample_deltas_are_valid():
     (sample,) = blocks(ROOT / "docs/deltas.md", "json")
     assert graphsink("validate", "-", stdin=sample).stdout.startswith("4 deltas")
@@ -76,9 +92,10 @@ def test_the_sample_config_is_read(kafka, rig):
     assert status.sources[0].name == "shop"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES + GUIDES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\(([^)#]*)(?:#([^)]*))?\)", page.read_text()):
+    prose = re.sub(r"`[^`\n]+`", "", page.read_text())
+    for target, anchor in re.findall(r"\]\(([^)#]*)(?:#([^)]*))?\)", prose):
         file = page.parent / target if target else page
         assert file.exists(), target
         if anchor:
