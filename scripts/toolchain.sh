@@ -36,3 +36,11 @@ test_tools() {
   toolchain test tests/environment.yml
   export JAVA_HOME=$root/.toolchain/test/lib/jvm PYTHONPATH=$root/tests PYTHONNOUSERSITE=1
 }
+
+# check_generated COMMITTED FRESH: fails if the two files or folders differ.
+check_generated() {
+  if ! diff -ru -x __pycache__ "$1" "$2"; then
+    echo "${1#"$root"/} is stale. Run its tasks script with 'generate'." >&2
+    exit 1
+  fi
+}
