@@ -26,6 +26,7 @@ COPY --from=tarball /graphsink/bin/graphsink-neo4j /opt/graphsink/bin/graphsink-
 CMD ["run", "--", "graphsink-neo4j"]
 
 FROM eclipse-temurin:25-jre AS graphsink-postgres
+RUN install -d -o 10001 -g 10001 -m 770 /run/graphsink
 COPY --from=sidecar /opt/graphsink /opt/graphsink
 COPY --from=tarball /graphsink/bin/graphsink-postgres /opt/graphsink/bin/graphsink-postgres
 COPY --from=tarball /graphsink/share/graphsink/postgres /opt/graphsink/share/graphsink/postgres

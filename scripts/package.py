@@ -29,6 +29,7 @@ FILES = {
     "share/graphsink/proto/graphsink": "proto/graphsink",
     "share/graphsink/shop.jsonl": "examples/demo/shop.jsonl",
     "share/doc/graphsink/README.md": "README.md",
+    "share/doc/graphsink/CHANGELOG.md": "CHANGELOG.md",
     "share/doc/graphsink/LICENSE": "LICENSE",
     "share/doc/graphsink/docs": "docs",
     "share/doc/graphsink/deploy/alerts.yml": "deploy/alerts.yml",
