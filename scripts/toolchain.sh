@@ -8,6 +8,13 @@ step() { printf '\n==> %s\n' "$*" >&2; }
 # Puts .toolchain/NAME on the PATH. It is first made from the environment file, unless it was made
 # from the same one in the same place.
 toolchain() {
+  mkdir -p "$root/.toolchain"
+  # Two terminals may both need it first, and each would remove the other's half-made one.
+  { flock 8; install_toolchain "$@"; } 8>"$root/.toolchain/$1.lock"
+  export PATH=$root/.toolchain/$1/bin:$PATH
+}
+
+install_toolchain() {
   local prefix=$root/.toolchain/$1 file=$root/$2 stamp installer
   stamp=$(echo "$prefix" | cat - "$file")
   if [[ $(cat "$prefix/.made-from" 2>/dev/null) != "$stamp" ]]; then
@@ -23,7 +30,6 @@ toolchain() {
     if [[ $1 == build ]]; then rm -f "$root/build/CMakeCache.txt"; fi
     echo "$stamp" >"$prefix/.made-from"
   fi
-  export PATH=$prefix/bin:$PATH
 }
 
 build_tools() {
