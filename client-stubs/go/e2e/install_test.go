@@ -56,8 +56,8 @@ func install(t *testing.T, environment ...string) {
 	environment = append(environment, "GOSUMDB=off", "GOMODCACHE="+t.TempDir(), "GOFLAGS=-modcacherw -trimpath -buildvcs=false")
 	for _, arguments := range [][]string{
 		{"mod", "init", "mine"},
-		{"get", module + "@v0.1.0"},
-		{"build", "-mod=mod", "-o", "store"},
+		{"get", module + "/graphsink@v0.1.0"},
+		{"build", "-o", "store"},
 	} {
 		command := exec.Command("go", arguments...)
 		command.Dir, command.Env = project, append(os.Environ(), environment...)
