@@ -1,54 +1,12 @@
 package graphsink
 package internal
 
-import scala.collection.immutable.AbstractSeq
 import scala.jdk.CollectionConverters.*
 
 /** The messages of store.proto, to and from the SDK's types. */
 private[graphsink] object StoreMessages:
-  def batch(request: v1.ApplyDeltaRequest): Batch =
-    var rows = 0
-    def firstRow(size: Int, otherSizes: Int*): Int =
-      if otherSizes.exists(_ != size) then throw Rejected("a group's columns differ in length")
-      rows += size
-      rows - size
-
-    val nodes = request.getNodesList.asScala.toVector.map: group =>
-      import group.*
-      NodeGroup(
-        firstRow(getIdsCount, getVersionsCount, getPropertiesCount),
-        getLabelsList.asScala.toList,
-        getDeleted,
-        Column(getIdsList),
-        Versions(getVersionsList),
-        Column(getPropertiesList)
-      )
-    val edges = request.getEdgesList.asScala.toVector.map: group =>
-      import group.*
-      EdgeGroup(
-        firstRow(getIdsCount, getVersionsCount, getPropertiesCount, getFromIdsCount, getToIdsCount),
-        getType,
-        getDeleted,
-        Column(getIdsList),
-        Versions(getVersionsList),
-        Column(getPropertiesList),
-        Column(getFromIdsList),
-        Column(getToIdsList)
-      )
-    val ranges = request.getRangesList.asScala.toVector.map: range =>
-      PartitionRange(range.getFromPosition, checkpoint(range.getCheckpoint))
-    Batch(nodes, edges, ranges)
-
-  // Views of the message's lists, so that a batch costs nothing for each row.
-  private final class Column(list: java.util.List[String])
-      extends AbstractSeq[String], IndexedSeq[String]:
-    def length: Int = list.size
-    def apply(index: Int): String = list.get(index)
-
-  private final class Versions(list: java.util.List[java.lang.Long])
-      extends AbstractSeq[Long], IndexedSeq[Long]:
-    def length: Int = list.size
-    def apply(index: Int): Long = list.get(index)
+  def range(message: v1.Range): PartitionRange =
+    PartitionRange(message.getFromPosition, checkpoint(message.getCheckpoint))
 
   def message(report: StoreReport): v1.GraphStoreStatusResponse =
     import report.{options, status}

@@ -4,28 +4,36 @@ package internal
 import io.grpc.Status as Grpc
 import io.grpc.health.v1.HealthCheckResponse.ServingStatus
 import io.grpc.health.v1.{HealthCheckRequest, HealthCheckResponse, HealthGrpc}
-import io.grpc.stub.{ServerCallStreamObserver, StreamObserver}
+import io.grpc.stub.{ServerCallStreamObserver, ServerCalls, StreamObserver}
+import io.grpc.{BindableService, ServerServiceDefinition}
 
 private[graphsink] final class StoreService(
     host: Host,
     options: Options,
     applies: Workers,
     reports: Workers
-) extends v1.GraphStoreGrpc.GraphStoreImplBase:
-  override def applyDelta(
-      request: v1.ApplyDeltaRequest,
+) extends BindableService:
+  def bindService(): ServerServiceDefinition =
+    import v1.GraphStoreGrpc.{SERVICE_NAME, getApplyDeltaMethod as generated, getStatusMethod}
+    val applyMethod = generated.toBuilder(BatchRequest, generated.getResponseMarshaller).build
+    ServerServiceDefinition
+      .builder(SERVICE_NAME)
+      .addMethod(applyMethod, ServerCalls.asyncUnaryCall(applyDelta(_, _)))
+      .addMethod(getStatusMethod, ServerCalls.asyncUnaryCall((_, observer) => status(observer)))
+      .build
+
+  private def applyDelta(
+      request: BatchRequest,
       observer: StreamObserver[v1.ApplyDeltaResponse]
   ): Unit = applies.unary(observer):
     val response = v1.ApplyDeltaResponse.newBuilder
-    host(StoreMessages.batch(request)).foreach(response.addStaleRows)
+    host(request.batch).foreach(response.addStaleRows)
     response.build
 
-  override def status(
-      request: v1.GraphStoreStatusRequest,
-      observer: StreamObserver[v1.GraphStoreStatusResponse]
-  ): Unit = reports.unary(observer):
-    val (status, checkpoints) = host.report()
-    StoreMessages.message(StoreReport(options, status, checkpoints))
+  private def status(observer: StreamObserver[v1.GraphStoreStatusResponse]): Unit =
+    reports.unary(observer):
+      val (status, checkpoints) = host.report()
+      StoreMessages.message(StoreReport(options, status, checkpoints))
 
 private[graphsink] final class ReaderService(reader: Reader, queries: Workers)
     extends v1.GraphReaderGrpc.GraphReaderImplBase:

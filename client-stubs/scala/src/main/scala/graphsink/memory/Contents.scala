@@ -2,6 +2,7 @@ package graphsink
 package memory
 
 import graphsink.internal.Rules
+import graphsink.internal.TextColumn.utf8
 import graphsink.memory.Table.Absent
 import java.nio.ByteBuffer
 import java.nio.charset.StandardCharsets.UTF_8
@@ -30,41 +31,42 @@ private[graphsink] final class Contents:
 
   private def applyNodes(group: NodeGroup, stale: ArrayBuilder.ofInt): Unit =
     val labels = labelSets.findOrAdd(group.labels)
+    val (ids, properties) = (utf8(group.ids), utf8(group.propertiesJson))
     for first <- 0 until group.size by RowsAtATime do
-      val slots = nodesOrPlaceholders(group.ids, first)
-      update(nodes, slots, group, first, labels, stale)
+      update(nodes, nodesOrPlaceholders(ids, first), group, properties, first, labels, stale)
 
   private def applyEdges(group: EdgeGroup, stale: ArrayBuilder.ofInt): Unit =
     val kind = types.findOrAdd(group.edgeType)
+    val (ids, properties) = (utf8(group.ids), utf8(group.propertiesJson))
+    val (fromIds, toIds) = (utf8(group.fromIds), utf8(group.toIds))
     for first <- 0 until group.size by RowsAtATime do
-      val from = nodesOrPlaceholders(group.fromIds, first)
-      val to = nodesOrPlaceholders(group.toIds, first)
+      val from = nodesOrPlaceholders(fromIds, first)
+      val to = nodesOrPlaceholders(toIds, first)
       val keys = new Array[Array[Byte]](from.length)
-      for i <- keys.indices do keys(i) = edgeKey(group.ids(first + i), kind, from(i), to(i))
+      for i <- keys.indices do keys(i) = edgeKey(ids(first + i), kind, from(i), to(i))
       val slots = edges.findOrAdd(keys)
       for i <- slots.indices do
         if edges.link(slots(i), Out) == Absent then
           attach(slots(i), Out, from(i))
           attach(slots(i), In, to(i))
-      update(edges, slots, group, first, kind, stale)
+      update(edges, slots, group, properties, first, kind, stale)
 
-  private def nodesOrPlaceholders(ids: IndexedSeq[String], first: Int): Array[Int] =
-    val keys = new Array[Array[Byte]](RowsAtATime.min(ids.size - first))
-    for i <- keys.indices do keys(i) = ids(first + i).getBytes(UTF_8)
-    nodes.findOrAdd(keys)
+  private def nodesOrPlaceholders(ids: Array[Array[Byte]], first: Int): Array[Int] =
+    nodes.findOrAdd(ids.slice(first, first + RowsAtATime))
 
   private def update(
       table: Table,
       slots: Array[Int],
       group: Group,
+      properties: Array[Array[Byte]],
       first: Int,
       shape: Int,
       stale: ArrayBuilder.ofInt
   ): Unit =
-    import group.{deleted, firstRow, propertiesJson, versions}
+    import group.{deleted, firstRow, versions}
     table.prefetchProperties(slots)
     for row <- first until first + slots.length do
-      if !table.update(slots(row - first), versions(row), shape, deleted, propertiesJson(row)) then
+      if !table.update(slots(row - first), versions(row), shape, deleted, properties(row)) then
         stale.addOne(firstRow + row): Unit
 
   private def attach(edge: Int, side: Int, node: Int): Unit =
@@ -79,7 +81,7 @@ private[graphsink] final class Contents:
       kind <- types.find(key.edgeType)
       from <- findNode(key.from)
       to <- findNode(key.to)
-      edge <- find(edges, key.id, edgeKey(key.id, kind, from, to))
+      edge <- find(edges, key.id, edgeKey(key.id.getBytes(UTF_8), kind, from, to))
     yield edge
 
   // A lone surrogate is encoded as '?', and would find another element.
@@ -124,7 +126,6 @@ private[graphsink] object Contents:
 
   private final val EdgeKeyPrefixBytes = 12
 
-  private def edgeKey(id: String, kind: Int, from: Int, to: Int): Array[Byte] =
-    val text = id.getBytes(UTF_8)
-    val key = ByteBuffer.allocate(EdgeKeyPrefixBytes + text.length)
-    key.putInt(kind).putInt(from).putInt(to).put(text).array
+  private def edgeKey(id: Array[Byte], kind: Int, from: Int, to: Int): Array[Byte] =
+    val key = ByteBuffer.allocate(EdgeKeyPrefixBytes + id.length)
+    key.putInt(kind).putInt(from).putInt(to).put(id).array

@@ -1,6 +1,5 @@
 package graphsink.memory
 
-import java.nio.charset.StandardCharsets.UTF_8
 import java.util.Arrays
 import scala.util.Random
 import scala.util.hashing.MurmurHash3
@@ -78,10 +77,10 @@ private[graphsink] final class Table(links: Int):
     touched = sum
 
   /** Replaces the element's whole state, unless it is at this version or a higher one. */
-  def update(slot: Int, version: Long, shape: Int, deleted: Boolean, json: String): Boolean =
+  def update(slot: Int, version: Long, shape: Int, deleted: Boolean, json: Array[Byte]): Boolean =
     val newer = version > this.version(slot)
     if newer then
-      properties(slot) = json.getBytes(UTF_8)
+      properties(slot) = json
       fields(stride * slot) = (version >> 32).toInt
       fields(stride * slot + 1) = version.toInt
       fields(stride * slot + 2) = (shape << 1) | (if deleted then 1 else 0)
