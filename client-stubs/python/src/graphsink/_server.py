@@ -15,6 +15,7 @@ from graphsink._address import Address
 from graphsink._bridge import Bridge
 from graphsink._consumer import Consumer
 from graphsink._consumer_service import ConsumerService
+from graphsink._graph import Graph
 from graphsink._guard import Guard
 from graphsink._store import Options, Store
 from graphsink._store_service import MemoryCheckpoints, StoreService
@@ -24,6 +25,9 @@ _SIGNALS = (signal.SIGTERM, signal.SIGINT)
 # Threads start on demand. There are enough that open scans and watches leave one for Status.
 _MOST_QUERY_THREADS = 256
 _GRACE_SECONDS = 0.2
+# A call costs Python milliseconds, so large batches fill a Graph a fifth sooner. A subclass may do
+# slow work on each row, and keeps the sidecar's default.
+_GRAPH_BATCH_BYTES = 8 << 20
 _GRPC_OPTIONS = (
     ("grpc.max_receive_message_length", _wire.MOST_MESSAGE_BYTES),
     # Otherwise two servers share a port without a word.
@@ -56,6 +60,8 @@ class Server:
         else:
             _check_store(store, options)
             variable, flags = "GRAPHSINK_STORE", "--"
+            if type(store) is Graph:
+                options.setdefault("batch_bytes", _GRAPH_BATCH_BYTES)
         _check_options(options)
         address = address or os.environ.get(variable)
         if not address:
