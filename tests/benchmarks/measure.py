@@ -1,10 +1,13 @@
 """Runs several sides on one topic, and checks that they did the same work."""
 
+import mmap
 import statistics
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+
+import psutil
 
 from benchmarks import databases, programs
 from benchmarks.programs import BenchmarkError
@@ -52,12 +55,23 @@ def measure(
     for run in range(1, runs + 1):
         for side, result in results.items():
             # Exporting is slow, so only the last round does.
-            export = side.keeps_graph and run == runs
+            export = side.keeps_graph and run == runs and len(sides) > 1
             timing, result.graph = _run(side, workload, brokers, export, database)
             result.timings.append(timing)
             print(f"  run {run} of {runs}: {side.name}, {timing.seconds:.2f} s", flush=True)
     check_same_graph({side.name: result.graph for side, result in results.items() if result.graph})
     return results
+
+
+def measure_once(
+    sides: Sequence[Side], workload: Workload, brokers: str, database: DatabaseServer | None
+) -> dict[Side, Result]:
+    """For a long run on a warm database. It checks only that every record was handled."""
+    _run(READ_LOOP, workload, brokers, export=False)
+    return {
+        side: Result([_run(side, workload, brokers, export=False, database=database)[0]])
+        for side in sides
+    }
 
 
 def check_same_graph(graphs: dict[str, str]) -> None:
@@ -81,6 +95,8 @@ def _run(
         setup = Setup(
             brokers, workload.topic, folder, None if database else file, database=database
         )
+        if database is None and side.keeps_graph:
+            _touch_memory(workload)
         timing = time_run(side.commands(setup), folder)
         expected = workload.records if side is READ_LOOP else workload.deltas
         if timing.records != expected:
@@ -88,3 +104,13 @@ def _run(
         if database is not None and file is not None:
             databases.export(database, file)
         return timing, programs.run(programs.GRAPH_DIGEST, str(file)) if file else None
+
+
+def _touch_memory(workload: Workload) -> None:
+    """A virtual machine's host may take free memory back, and a side that has to wait for it runs
+    at half its speed. That would fall on the sides that need most, or that follow a small one."""
+    size = min(max(4 << 30, 200 * workload.deltas), psutil.virtual_memory().available // 2)
+    with mmap.mmap(-1, size, mmap.MAP_PRIVATE) as memory:
+        memory.madvise(mmap.MADV_HUGEPAGE)
+        for page in range(0, size, mmap.PAGESIZE):
+            memory[page] = 1

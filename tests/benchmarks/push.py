@@ -18,17 +18,19 @@ OURS = "pushes into the Neo4j store"
 BASELINE = "a transaction each"
 
 
-def measure_push(database: DatabaseServer, runs: int) -> dict[str, list[float]]:
+def measure_push(
+    sides: list[str], sub_graphs: int, database: DatabaseServer, runs: int
+) -> dict[str, list[float]]:
     """Each side's seconds. They take turns."""
-    seconds: dict[str, list[float]] = {BASELINE: [], OURS: []}
+    seconds: dict[str, list[float]] = {side: [] for side in sides}
     graphs = {}
     for run in range(1, runs + 1):
         for side, times in seconds.items():
             with tempfile.TemporaryDirectory(prefix="graphsink-bench-") as name:
                 folder = Path(name)
                 databases.empty(database, folder)
-                times.append(_run(side, database, folder))
-                if run == runs:
+                times.append(_run(side, sub_graphs, database, folder))
+                if run == runs and len(sides) > 1:
                     databases.export(database, folder / "graph.jsonl")
                     graphs[side] = programs.run(programs.GRAPH_DIGEST, f"{folder}/graph.jsonl")
             print(f"  run {run} of {runs}: {side}, {times[-1]:.2f} s", flush=True)
@@ -36,7 +38,7 @@ def measure_push(database: DatabaseServer, runs: int) -> dict[str, list[float]]:
     return seconds
 
 
-def _run(side: str, database: DatabaseServer, folder: Path) -> float:
+def _run(side: str, sub_graphs: int, database: DatabaseServer, folder: Path) -> float:
     with ExitStack() as stack:
         target = "neo4j"
         if side == OURS:
@@ -48,7 +50,7 @@ def _run(side: str, database: DatabaseServer, folder: Path) -> float:
             stack.enter_context(running(databases.in_environment(database, *command), log))
             programs.run(programs.GRAPHSINK, "wait", "--address", address)
             target = f"http://{port.address}/v1/records"
-        clients = [*java("PushClients", "1g"), target, str(SUB_GRAPHS)]
+        clients = [*java("PushClients", "1g"), target, str(sub_graphs)]
         result = subprocess.run(
             databases.in_environment(database, *clients), capture_output=True, text=True
         )

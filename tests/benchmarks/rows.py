@@ -12,6 +12,10 @@ from harness.postgres import Postgres
 # By their folders under databases/.
 DATABASES: dict[str, type[DatabaseServer]] = {"neo4j": Neo4j, "postgres": Postgres}
 
+TENFOLD = 10
+# How many times as long a delta may take at that size.
+MOST_TENFOLD_SLOWDOWN = 1.3
+
 
 @dataclass(frozen=True)
 class Targets:
@@ -64,7 +68,12 @@ class PushRow:
     speed: float
 
 
-type AnyRow = Row | LatencyRow | ContentionRow | PushRow
+@dataclass(frozen=True)
+class InterfacesRow:
+    pass
+
+
+type AnyRow = Row | LatencyRow | ContentionRow | PushRow | InterfacesRow
 
 
 def _neo4j_row(baseline: Side, speed: float, shrink: int = 1) -> Row:
@@ -102,7 +111,7 @@ _EVENTS: dict[str, AnyRow] = {
     "mapping": Row(sides.MAPPING, sides.JAVA_BY_HAND, Targets(speed=4), events="enrollments"),
     "push": PushRow(speed=3),
 }
-ROWS: dict[str, AnyRow] = {**_CORE, **_SDKS, **_DATABASES, **_EVENTS}
+ROWS: dict[str, AnyRow] = {**_CORE, **_SDKS, **_DATABASES, **_EVENTS, "interfaces": InterfacesRow()}
 GROUPS = {
     "core": list(_CORE),
     "sdks": list(_SDKS),

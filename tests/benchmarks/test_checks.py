@@ -11,10 +11,12 @@ from benchmarks.contention import Comparison
 from benchmarks.latency import Latency, parse_latencies
 from benchmarks.measure import Result, check_same_graph
 from benchmarks.programs import BenchmarkError
-from benchmarks.report import judge, judge_contention, judge_latency
+from benchmarks.report import Report
 from benchmarks.rows import ROWS, Targets, select
-from benchmarks.sides import Commands
+from benchmarks.sides import BUILT_IN, REMOTE, Commands
 from benchmarks.timing import Timing, time_run
+from benchmarks.verdicts import judge, judge_contention, judge_latency
+from benchmarks.workloads import Workload
 
 STATE = {"id": "a", "version": 2**53, "deleted": False, "properties": {"n": 2, "s": ["é", "x"]}}
 NODE = {**STATE, "element": "node", "labels": ["A", "B"]}
@@ -97,6 +99,18 @@ def test_growth_is_judged_by_the_median_run(seconds: float, met: bool) -> None:
     assert judge_contention(growth)[2] is met
 
 
+def test_a_row_that_slows_at_ten_times_the_size_is_listed(capsys):
+    def took(seconds):
+        return Result([Timing(seconds, records=1, reader_mb=1, store_mb=0)])
+
+    report = Report()
+    usual = {BUILT_IN: took(1), REMOTE: took(1)}
+    report.tenfold(Workload("carts", 10, "none"), {BUILT_IN: took(12), REMOTE: took(14)}, usual)
+    report.end()
+    misses = capsys.readouterr().out.split("1 of 2 targets were met")[1]
+    assert "remote" in misses and "1.40x the time" in misses and "built in" not in misses
+
+
 def test_the_warm_up_is_dropped_and_a_lost_delta_fails_the_run() -> None:
     assert parse_latencies("900 800 3 4", warm_up=2, measured=2) == [3, 4]
     with pytest.raises(BenchmarkError, match="3 deltas of 4"):
@@ -104,6 +118,6 @@ def test_the_warm_up_is_dropped_and_a_lost_delta_fails_the_run() -> None:
 
 
 def test_rows_are_chosen_by_group_or_name() -> None:
-    assert select(["core", "sdks", "databases", "events"]) == list(ROWS.values())
+    assert select(["core", "sdks", "databases", "events", "interfaces"]) == list(ROWS.values())
     names = ["go", "built-in", "remote", "sidecar-alone"]
     assert select(["go", "core", "remote"]) == [ROWS[name] for name in names]

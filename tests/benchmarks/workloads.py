@@ -25,6 +25,9 @@ class Workload:
     deltas: int
     compression: str
 
+    def __str__(self) -> str:
+        return f"{self.name}, {self.deltas:,} deltas, compression {self.compression}"
+
     @property
     def topic(self) -> str:
         return f"bench-{self.name}-{self.deltas}-{self.compression}"
