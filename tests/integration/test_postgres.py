@@ -269,6 +269,39 @@ def test_a_deletion_during_a_batch_is_noticed(rig, db):
     assert not store.report().checkpoints
 
 
+def test_each_transaction_of_a_deletion_is_noticed_until_the_watch_ends(rig, db):
+    def fill(store):
+        store.apply(nodes=[node_row(f"n{i}")[0] for i in range(9)], ranges=covering(0, 1))
+        assert len(store.report().checkpoints) == 1
+
+    def delete_all_but_the_witness():
+        witness = "SELECT witness_node FROM graphsink.graphsink_state"
+        db.query(f"DELETE FROM graphsink.nodes WHERE id <> ({witness})")
+
+    def deletions():
+        return db.query("SELECT n_tup_del FROM pg_stat_user_tables WHERE relname = 'nodes'")[0][0]
+
+    store = serving(rig, db.url())
+    fill(store)
+    db.query("DELETE FROM graphsink.nodes USING graphsink.graphsink_state WHERE id = witness_node")
+    store.process.wait_until(lambda: deletions() == 1)
+    assert not store.report().checkpoints
+    fill(store)
+
+    # The watch outlasts the store's process.
+    store.process.stop()
+    delete_all_but_the_witness()
+    store = serving(rig, db.url())
+    store.process.wait_until(lambda: not store.report().checkpoints)
+    fill(store)
+
+    db.query("UPDATE graphsink.graphsink_checkpoints SET mark = 0 WHERE partition = -1")
+    store.report()
+    delete_all_but_the_witness()
+    store.process.wait_until(lambda: deletions() == 17)
+    assert len(store.report().checkpoints) == 1
+
+
 def test_records_that_gave_no_elements_keep_their_checkpoint(rig, db):
     store = serving(rig, db.url())
     store.apply(ranges=covering(0, 5))

@@ -6,7 +6,8 @@ private object Checkpoints:
   private val Key = "sink_name, sink_version, source_id, partition"
 
   def all(tx: Transaction): Vector[Checkpoint] =
-    tx.query(s"SELECT $Key, position, source_name, mark FROM graphsink_checkpoints"): row =>
+    val rows = s"graphsink_checkpoints WHERE NOT (${DeletionWatch.IsWatch})"
+    tx.query(s"SELECT $Key, position, source_name, mark FROM $rows"): row =>
       val key = CheckpointKey(row.getString(1), row.getInt(2), row.getString(3), row.getInt(4))
       Checkpoint(key, row.getLong(5), row.getString(6), row.getLong(7))
 

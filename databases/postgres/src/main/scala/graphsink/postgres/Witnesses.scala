@@ -27,16 +27,20 @@ private object Witnesses:
       |  OR witness_edge IS NULL AND EXISTS (SELECT FROM edges)""".stripMargin
   ): Unit
 
-  /** Deletes every checkpoint if a witness is gone, so that the sidecars read from the start. */
-  def voidCheckpointsIfGone(tx: Transaction): Unit = if !present(tx) then
+  /** Deletes every checkpoint if elements are gone, so that the sidecars read from the start. */
+  def voidCheckpointsIfGone(tx: Transaction): Unit = if anyGone(tx) then
     Locks.beginRepair(tx)
     Locks.excludeWriters(tx)
+    DeletionWatch.refresh(tx)
     // Another store may have been first.
-    if !present(tx) then
+    if anyGone(tx) then
       if Checkpoints.clear(tx) then log("elements were deleted, so every source is read again")
       tx.execute("UPDATE graphsink_state SET witness_node = NULL, witness_edge = NULL")
       tx.execute(s"INSERT INTO graphsink_state VALUES ($Format) ON CONFLICT DO NOTHING")
       appoint(tx)
+      DeletionWatch.begin(tx)
+
+  private def anyGone(tx: Transaction): Boolean = !present(tx) || DeletionWatch.seesLoss(tx)
 
   private def present(tx: Transaction): Boolean =
     val states = tx.query(
