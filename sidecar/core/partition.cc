@@ -54,6 +54,8 @@ void Partition::OnSurvey(const SourceState& source, Instant now) {
   end_ = end;
   checkpoint_in_log_ |= confirmed_ && confirmed_ <= end_;
   if (source.open_ended) return;
+  // A refill cannot get further than the log goes.
+  acked_before_loss_ = std::min(acked_before_loss_, *end);
   // The store may have everything already, and only its word on that is missing.
   context_.work.probe |= !target_ && acked_.offset >= *end;
   target_ = std::min(*end, target_.value_or(*end));
@@ -217,7 +219,8 @@ void Partition::OnRecreated(std::string reason, Instant now) {
 }
 
 void Partition::OnLoss(int64_t had) {
-  acked_before_loss_ = std::max(acked_before_loss_, had);
+  // What the store had of a source that was replaced is no measure of this one.
+  if (!holder_.Is(Cause::kSourceReplaced)) acked_before_loss_ = std::max(acked_before_loss_, had);
   ready_ = false;
   holder_.OnRewind();
 }
@@ -366,7 +369,9 @@ void Partition::OnFault(Fault fault, Instant now) {
   const bool newly_passed = replayable() && names(holder_.passes()) && !names(passes_ordered_);
   const bool put_off = fault.cause == Cause::kBrokenRule && fault.offset >= dead_letters_until_ &&
                        suspicion_.failures() == 0;
-  if (newly_passed || put_off || holder_.DeadLetter(fault)) return Read(acked_, now);
+  if (newly_passed || put_off || holder_.DeadLetter(fault) || holder_.Supersede(fault)) {
+    return Read(acked_, now);
+  }
   BeginHold(std::move(fault), now);
 }
 

@@ -107,6 +107,8 @@ class Partition {
   void Order(std::optional<Position> from);
   void UpdateReadiness();
   [[nodiscard]] bool HeldElsewhere() const;
+  // Whether it is held, and more tries are unlikely to help.
+  [[nodiscard]] bool HoldLasts() const;
   [[nodiscard]] bool AtHeldRecordTooSoon(Instant now) const;
   [[nodiscard]] bool replayable() const { return Replayable(kind()); }
 

@@ -301,6 +301,19 @@ TEST_F(CoordinatorTest, ACheckpointAtTheEndCountsOnlyOnceTheSourceHasAcceptedIt)
   EXPECT_EQ(core_->outcome(), Coordinator::Outcome::kStuck);
 }
 
+TEST_F(CoordinatorTest, ACheckpointThatWasPastTheEndIsNoGoalForTheRefill) {
+  table_.Save({{{.to = {{"graphsink", 1, "id", 0}, "t", {.offset = 9}}}}});
+  Start({5});
+  Arrive(0, 9, 9, Fault{.cause = Cause::kSourceReplaced, .offset = 9});
+  table_ = {};
+  Probe();
+  Arrive(0, 0, 5);
+  Finish(Next());
+  Probe();
+  EXPECT_TRUE(Status().ready);
+  EXPECT_FALSE(Status().partitions[0].refilling);
+}
+
 TEST_F(CoordinatorTest, ARecreatedTopicIsHeldUntilTheStoreIsEmptied) {
   table_.Save({{{.to = {{"graphsink", 1, "old", 0}, "t", {.offset = 9}}}}});
   Start({5, 5});
