@@ -118,7 +118,8 @@ absl::Status Run(const Options& options, std::ostream& out) {
     if (absl::Status status = process->Start([&](int) { ++exits; }); !status.ok()) return status;
   }
   const std::unique_ptr<Store> store = NewRemoteStore(*address, kCallTimeout);
-  const std::unique_ptr<GraphReader> reader = NewRemoteReader(*address, "the store");
+  const std::unique_ptr<GraphReader> reader =
+      NewRemoteReader(*address, "the store", Answers::kAsGiven);
   const absl::StatusOr<StoreReport> report =
       AwaitServing(*store, process ? kStartTimeout : kConnectTimeout, exits);
   if (!report.ok()) return report.status();

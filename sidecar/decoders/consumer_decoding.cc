@@ -8,9 +8,10 @@
 
 #include "absl/strings/str_cat.h"
 #include "decoders/consumer_messages.h"
-#include "graphsink/v1/consumer.grpc.pb.h"
+#include "graphsink/v1/consumer.pb.h"
 #include "rpc/calls.h"
 #include "rpc/channel.h"
+#include "rpc/messages.h"
 
 namespace graphsink {
 namespace {
@@ -27,7 +28,7 @@ constexpr int kStrikes = 3;
 class ConsumerDecoding final : public Decoding {
  public:
   explicit ConsumerDecoding(ConsumerOptions options)
-      : options_(std::move(options)), channel_(rpc::Connect(options_.address)), stub_(channel_) {}
+      : options_(std::move(options)), channel_(rpc::Connect(options_.address)) {}
 
   std::unique_ptr<Decoder> NewDecoder() override;
 
@@ -40,7 +41,7 @@ class ConsumerDecoding final : public Decoding {
 
   grpc::Status Consume(const v1::ConsumeRequest& request, v1::ConsumeResponse& response) {
     return calls_.Make(options_.timeout, [&](grpc::ClientContext& context) {
-      return stub_.Consume(&context, request, &response);
+      return rpc::Ask(*channel_, "/graphsink.v1.Consumer/Consume", context, request, response);
     });
   }
 
@@ -60,7 +61,8 @@ class ConsumerDecoding final : public Decoding {
   absl::Status Probe() {
     v1::ConsumerStatusResponse response;
     const grpc::Status status = calls_.Make(kStatusTimeout, [&](grpc::ClientContext& context) {
-      return stub_.Status(&context, {}, &response);
+      return rpc::Ask(*channel_, "/graphsink.v1.Consumer/Status", context,
+                      v1::ConsumerStatusRequest(), response);
     });
     if (status.ok()) return absl::OkStatus();
     grpc::experimental::ChannelResetConnectionBackoff(channel_.get());
@@ -70,7 +72,6 @@ class ConsumerDecoding final : public Decoding {
   const ConsumerOptions options_;
   const Instant created_ = Clock::now();
   const std::shared_ptr<grpc::Channel> channel_;
-  v1::Consumer::Stub stub_;
   rpc::Calls calls_;
 };
 
@@ -84,7 +85,8 @@ std::span<const Record> NextCall(std::span<const Record> records, size_t most) {
         record.topic != records.front().topic || record.partition != records.front().partition) {
       break;
     }
-    bytes += record.value.size();
+    bytes += record.value.size() + record.key.value_or("").size();
+    for (const Header& header : record.headers) bytes += header.name.size() + header.value.size();
     ++count;
   }
   return records.first(count);

@@ -14,6 +14,7 @@
 #include "absl/strings/str_cat.h"
 #include "delta/printable.h"
 #include "rpc/certificates.h"
+#include "rpc/message_limits.h"
 #include "security/credentials.h"
 
 namespace graphsink::rpc {
@@ -53,7 +54,7 @@ bool SendsTokenInTheClear(const Address& address) {
 
 std::shared_ptr<grpc::Channel> Connect(const Address& address) {
   grpc::ChannelArguments arguments;
-  arguments.SetMaxReceiveMessageSize(-1);
+  arguments.SetMaxReceiveMessageSize(kMostMessageBytes);
   // gRPC would send even loopback traffic through $http_proxy.
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   // Retries are the core's decision.

@@ -2,6 +2,7 @@
 
 #include <google/protobuf/descriptor.h>
 #include <grpc/byte_buffer.h>
+#include <grpc/byte_buffer_reader.h>
 #include <grpcpp/impl/rpc_service_method.h>
 #include <grpcpp/impl/service_type.h>
 #include <grpcpp/server_context.h>
@@ -15,12 +16,15 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/log/check.h"
 #include "absl/strings/str_cat.h"
+#include "rpc/channel.h"
+#include "rpc/message_limits.h"
 
 // gRPC's interceptors cannot refuse a call, and its metadata processors cannot see the peer. So
 // this stands between gRPC and the handlers, with the same types that generated services use.
 namespace graphsink::rpc {
 namespace {
 
+using google::protobuf::Descriptor;
 using grpc::internal::MethodHandler;
 using grpc::internal::RpcMethod;
 
@@ -30,10 +34,23 @@ constexpr int kMostStrangersStreams = 32;
 // What a caller who is not admitted may do.
 enum class Access : uint8_t { kNone, kCall, kFewStreams };
 
+grpc::Status CheckRequest(grpc_byte_buffer* bytes, const Descriptor& type) {
+  grpc_byte_buffer_reader reader;
+  if (bytes == nullptr || grpc_byte_buffer_length(bytes) <= kMostItems ||
+      grpc_byte_buffer_reader_init(&reader, bytes) == 0) {
+    return grpc::Status::OK;
+  }
+  const grpc::Slice whole(grpc_byte_buffer_reader_readall(&reader), grpc::Slice::STEAL_REF);
+  grpc_byte_buffer_reader_destroy(&reader);
+  return ToGrpc(CheckItemCount({reinterpret_cast<const char*>(whole.begin()), whole.size()}, type));
+}
+
 class GuardedHandler final : public MethodHandler {
  public:
-  GuardedHandler(MethodHandler& inner, const Guard& guard, Access access, bool given_request)
-      : inner_(inner), guard_(guard), access_(access), given_request_(given_request) {}
+  // `request_type` is null if the handler reads its request itself.
+  GuardedHandler(MethodHandler& inner, const Guard& guard, Access access,
+                 const Descriptor* request_type)
+      : inner_(inner), guard_(guard), access_(access), request_type_(request_type) {}
 
   // The request stays bytes until the caller is admitted.
   void* Deserialize(grpc_call* /*call*/, grpc_byte_buffer* bytes, grpc::Status* /*status*/,
@@ -55,8 +72,13 @@ class GuardedHandler final : public MethodHandler {
       return;
     }
     grpc::Status parsed;
-    void* request =
-        given_request_ ? inner_.Deserialize(given.call->call(), bytes, &parsed, nullptr) : nullptr;
+    void* request = nullptr;
+    if (request_type_ != nullptr) parsed = CheckRequest(bytes, *request_type_);
+    if (!parsed.ok()) {
+      grpc_byte_buffer_destroy(bytes);
+    } else if (request_type_ != nullptr) {
+      request = inner_.Deserialize(given.call->call(), bytes, &parsed, nullptr);
+    }
     inner_.RunHandler({given.call, given.server_context, request, parsed, nullptr, nullptr});
   }
 
@@ -64,7 +86,7 @@ class GuardedHandler final : public MethodHandler {
   MethodHandler& inner_;
   const Guard& guard_;
   const Access access_;
-  const bool given_request_;
+  const Descriptor* const request_type_;
   std::atomic<int> strangers_ = 0;
 };
 
@@ -90,7 +112,7 @@ class GuardedService final : public grpc::Service {
       access = method.server_streaming() ? Access::kFewStreams : Access::kCall;
     AddMethod(new grpc::internal::RpcServiceMethod(
         paths_.emplace_back(absl::StrCat("/", service_.name, "/", name)).c_str(), type,
-        new GuardedHandler(*inner, guard_, access, /*given_request=*/!reads)));
+        new GuardedHandler(*inner, guard_, access, reads ? nullptr : method.input_type())));
   }
 
   const rpc::Service service_;

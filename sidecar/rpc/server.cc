@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
+#include <grpcpp/resource_quota.h>
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
@@ -21,12 +22,11 @@
 #include "rpc/certificates.h"
 #include "rpc/guarded_service.h"
 #include "rpc/health.h"
+#include "rpc/message_limits.h"
 #include "security/credentials.h"
 
 namespace graphsink::rpc {
 namespace {
-
-constexpr int kMostRequestBytes = 64 << 20;
 
 bool SomeoneListensAt(const std::string& path) {
   sockaddr_un address{.sun_family = AF_UNIX};
@@ -64,7 +64,10 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Address& address,
     transport = self->certificates_->ForServer();
   }
   builder.AddListeningPort(address.Target(), transport, &port);
-  builder.SetMaxReceiveMessageSize(kMostRequestBytes);
+  builder.SetMaxReceiveMessageSize(kMostMessageBytes);
+  // A request is received whole before a handler can refuse it. Near this much, gRPC slows the
+  // senders down, and past it ends calls with RESOURCE_EXHAUSTED.
+  builder.SetResourceQuota(grpc::ResourceQuota().Resize(size_t{2} * kMostMessageBytes));
   // Otherwise two servers share a port without a word.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   services.push_back(NewHealthService(std::move(ready)));

@@ -7,6 +7,7 @@
 #include "graphsink/v1/sink.grpc.pb.h"
 #include "pipeline/wait.h"
 #include "rpc/channel.h"
+#include "rpc/messages.h"
 #include "rpc/reader_messages.h"
 #include "service/services.h"
 #include "service/status_message.h"
@@ -85,7 +86,10 @@ void HideRecords(SinkStatus& status) {
   }
 }
 
-class SinkService final : public v1::Sink::WithStreamedUnaryMethod_Ingest<v1::Sink::Service> {
+// In this form the request is read only once the caller is admitted, and is checked as bytes.
+using IngestCall = grpc::ServerUnaryStreamer<grpc::ByteBuffer, v1::IngestResponse>;
+
+class SinkService final : public v1::Sink::Service {
  public:
   SinkService(SinkIdentity identity, Pipeline& pipeline, GraphReader& reader, PushIntake* pushes,
               rpc::Guard guard)
@@ -93,7 +97,14 @@ class SinkService final : public v1::Sink::WithStreamedUnaryMethod_Ingest<v1::Si
         pipeline_(pipeline),
         reader_(reader),
         pushes_(pushes),
-        guard_(std::move(guard)) {}
+        guard_(std::move(guard)) {
+    const auto* ingest =
+        v1::IngestRequest::descriptor()->file()->service(0)->FindMethodByName("Ingest");
+    MarkMethodStreamed(
+        ingest->index(),
+        new grpc::internal::StreamedUnaryHandler<grpc::ByteBuffer, v1::IngestResponse>(
+            [this](grpc::ServerContext*, IngestCall* call) { return TakePush(call); }));
+  }
 
   grpc::Status Status(grpc::ServerContext* context, const v1::SinkStatusRequest* /*request*/,
                       v1::SinkStatusResponse* response) override {
@@ -151,15 +162,15 @@ class SinkService final : public v1::Sink::WithStreamedUnaryMethod_Ingest<v1::Si
     return grpc::Status::OK;
   }
 
-  grpc::Status StreamedIngest(
-      grpc::ServerContext* /*context*/,
-      grpc::ServerUnaryStreamer<v1::IngestRequest, v1::IngestResponse>* call) override {
+  grpc::Status TakePush(IngestCall* call) {
     if (pushes_ == nullptr) return rpc::ToGrpc(PushIntake::Off());
-    v1::IngestRequest request;
-    if (!call->Read(&request)) return {grpc::INVALID_ARGUMENT, "the request cannot be read"};
+    grpc::ByteBuffer bytes;
+    if (!call->Read(&bytes)) return {grpc::INVALID_ARGUMENT, "the request cannot be read"};
     PushIntake::Ticket ticket(*pushes_);
-    absl::Status admitted = PushIntake::CheckCount(request.records_size());
-    if (admitted.ok()) admitted = ticket.GrowTo(request.ByteSizeLong());
+    v1::IngestRequest request;
+    absl::Status admitted = ticket.GrowTo(bytes.Length());
+    if (admitted.ok()) admitted = rpc::Parse(bytes, request);
+    if (admitted.ok()) admitted = PushIntake::CheckCount(request.records_size());
     if (!admitted.ok()) return rpc::ToGrpc(admitted);
     std::vector<Record> records;
     std::vector<std::vector<Header>> headers(request.records_size());

@@ -5,6 +5,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "delta/printable.h"
+#include "rpc/message_limits.h"
 
 namespace graphsink {
 namespace {
@@ -93,8 +94,11 @@ absl::StatusOr<RowIndexes> MemoryStore::Apply(const Batch& batch) {
 
 absl::StatusOr<Elements> MemoryStore::Get(const GetQuery& query) {
   Elements found;
+  // A short query can name one large element many times.
+  const auto too_large = [&] { return found.wire_bytes() > rpc::kMostMessageBytes; };
   const auto add = [&](const auto* element) {
-    if (element && Visible(*element, query.include_deleted)) found.Add(Graph::StateOf(*element));
+    if (element && !too_large() && Visible(*element, query.include_deleted))
+      found.Add(Graph::StateOf(*element));
   };
   Names bare_edge_ids;
   {
@@ -107,6 +111,9 @@ absl::StatusOr<Elements> MemoryStore::Get(const GetQuery& query) {
         add(graph_.FindEdge(key.id, key.type, key.from, key.to));
       }
     }
+  }
+  if (too_large()) {
+    return absl::ResourceExhaustedError("the answer is over the limit of 64 MiB; ask for less");
   }
   if (bare_edge_ids.empty()) return found;
   absl::Status status = ScanPages(

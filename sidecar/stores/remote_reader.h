@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string>
 
@@ -8,7 +9,15 @@
 
 namespace graphsink {
 
+enum class Answers : uint8_t {
+  // An element that is malformed, or was not asked for, fails the query.
+  kChecked,
+  // For a caller that looks into what is wrong with them.
+  kAsGiven,
+};
+
 // The GraphReader of a store or a sidecar. `peer` names it in errors, as in "the store".
-std::unique_ptr<GraphReader> NewRemoteReader(const rpc::Address& address, std::string peer);
+std::unique_ptr<GraphReader> NewRemoteReader(const rpc::Address& address, std::string peer,
+                                             Answers answers = Answers::kChecked);
 
 }  // namespace graphsink

@@ -1,17 +1,17 @@
 #include "stores/remote_store.h"
 
-#include <grpcpp/generic/generic_stub.h>
-
 #include <atomic>
+#include <map>
 #include <mutex>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/time.h"
-#include "graphsink/v1/store.grpc.pb.h"
+#include "delta/printable.h"
 #include "rpc/batch_codec.h"
 #include "rpc/calls.h"
 #include "rpc/channel.h"
+#include "rpc/messages.h"
 #include "rpc/store_messages.h"
 
 namespace graphsink {
@@ -19,24 +19,40 @@ namespace {
 
 constexpr Duration kStatusTimeout = std::chrono::seconds(5);
 
+// A report goes into the sidecar's own status and metrics, and decides where reading starts.
+absl::StatusOr<StoreReport> Checked(StoreReport report) {
+  constexpr size_t kLongestName = 200;
+  report.name = Printable(report.name, kLongestName);
+  report.detail = Printable(report.detail);
+  if (report.node_count < 0) report.node_count.reset();
+  if (report.edge_count < 0) report.edge_count.reset();
+  if (!report.serving) return report;
+  std::map<CheckpointKey, Position> positions;
+  for (const Checkpoint& checkpoint : report.checkpoints) {
+    const Position first = positions.emplace(checkpoint.key, checkpoint.position).first->second;
+    if (first == checkpoint.position) continue;
+    return absl::DataLossError(absl::StrCat(
+        "the store's Status lists two checkpoints under one key, of ",
+        Quoted(checkpoint.source_name), "; make it keep only the one with the higher position"));
+  }
+  return report;
+}
+
 class RemoteStore final : public Store {
  public:
   RemoteStore(rpc::Address address, Duration timeout)
-      : address_(std::move(address)),
-        timeout_(timeout),
-        channel_(rpc::Connect(address_)),
-        stub_(channel_),
-        raw_stub_(channel_) {}
+      : address_(std::move(address)), timeout_(timeout), channel_(rpc::Connect(address_)) {}
 
   absl::StatusOr<StoreReport> Status() override {
     v1::GraphStoreStatusResponse response;
     const grpc::Status status = WithContext(kStatusTimeout, [&](grpc::ClientContext& context) {
-      return stub_.Status(&context, {}, &response);
+      return rpc::Ask(*channel_, "/graphsink.v1.GraphStore/Status", context,
+                      v1::GraphStoreStatusRequest(), response);
     });
     if (status.ok()) {
       StoreReport report = rpc::FromMessage(response);
       report.disconnects = disconnects_;
-      return report;
+      return Checked(std::move(report));
     }
     // The core has a backoff of its own, and gRPC's would only add to it.
     grpc::experimental::ChannelResetConnectionBackoff(channel_.get());
@@ -54,16 +70,7 @@ class RemoteStore final : public Store {
   absl::StatusOr<RowIndexes> Apply(const grpc::ByteBuffer& request) {
     v1::ApplyDeltaResponse response;
     const grpc::Status status = WithContext(timeout_, [&](grpc::ClientContext& context) {
-      grpc::CompletionQueue queue;
-      grpc::Status result;
-      const auto call = raw_stub_.PrepareUnaryCall(&context, "/graphsink.v1.GraphStore/ApplyDelta",
-                                                   request, &queue);
-      call->StartCall();
-      call->Finish(&response, &result, &result);
-      void* tag = nullptr;
-      bool ok = false;
-      queue.Next(&tag, &ok);
-      return result;
+      return rpc::Ask(*channel_, "/graphsink.v1.GraphStore/ApplyDelta", context, request, response);
     });
     if (status.error_code() == grpc::StatusCode::DEADLINE_EXCEEDED) {
       return absl::DeadlineExceededError(
@@ -92,8 +99,6 @@ class RemoteStore final : public Store {
   const rpc::Address address_;
   const Duration timeout_;
   const std::shared_ptr<grpc::Channel> channel_;
-  v1::GraphStore::Stub stub_;
-  grpc::TemplatedGenericStub<grpc::ByteBuffer, v1::ApplyDeltaResponse> raw_stub_;
   rpc::Calls calls_;
 
   std::mutex mutex_;
