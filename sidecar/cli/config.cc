@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "cli/toml_text.h"
 #include "delta/printable.h"
 #include "sources/line_format.h"
 #include "sources/line_reader.h"
@@ -90,8 +91,10 @@ void FillFromVariables(CLI::App& app) {
 }
 
 void FillFromFile(CLI::App& app, const std::string& path) {
-  std::istringstream text(ReadText(path));
   const std::string origin = Printable(path);
+  const absl::StatusOr<std::string> plain = PlainToml(ReadText(path));
+  if (!plain.ok()) throw CLI::ValidationError(origin, std::string(plain.status().message()));
+  std::istringstream text(*plain);
   std::vector<CLI::ConfigItem> items;
   try {
     items = CLI::ConfigTOML().from_config(text);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/strings/strip.h"
+#include "delta/byte_order_mark.h"
 #include "delta/delta_parser.h"
 #include "delta/printable.h"
 #include "mapping/refusal.h"
@@ -55,7 +55,7 @@ std::string_view JsonValue::TextOf(std::string_view field) const {
 
 JsonValue& JsonTree::Parse(std::string_view document, std::string_view what) {
   if (document.size() > kMaxRecordBytes) Refuse(what, " is over the limit of 16 MiB");
-  document = absl::StripPrefix(document, "\xEF\xBB\xBF");
+  document = WithoutByteOrderMark(document);
   if (padded_.size() < document.size() + JsonCursor::kPadding) {
     padded_.resize(document.size() + JsonCursor::kPadding);
   }

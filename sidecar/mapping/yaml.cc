@@ -22,6 +22,16 @@ namespace {
 
 using Kind = Yaml::Kind;
 
+// Text that is copied from a web page has these, and YAML takes them as letters.
+constexpr std::string_view kNoBreakSpace = "\u00A0";
+constexpr std::string_view kPlainSpace = "a no-break space; type a plain one in its place";
+
+// Whether one is where a space would have been no part of the text.
+bool HasNoBreakSeparator(std::string_view text) {
+  return text.starts_with(kNoBreakSpace) || text.ends_with(kNoBreakSpace) ||
+         text.starts_with("-\u00A0") || text.find(":\u00A0") != std::string_view::npos;
+}
+
 // Builds the tree from the parser's events, so that the limits hold before an alias is expanded.
 class Builder final : public YAML::EventHandler {
  public:
@@ -42,6 +52,9 @@ class Builder final : public YAML::EventHandler {
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& text) override {
     if (!simdjson::validate_utf8(text)) RefuseAt(mark.line + 1, "not UTF-8; save it as UTF-8");
+    if (tag == "?" && HasNoBreakSeparator(text)) {
+      RefuseAt(mark.line + 1, Quoted(text), " has ", kPlainSpace);
+    }
     Add({.kind = Kind::kScalar, .line = mark.line + 1, .text = text, .quoted = tag != "?"}, anchor);
   }
   void OnSequenceStart(const YAML::Mark& mark, const std::string&, YAML::anchor_t anchor,
@@ -157,6 +170,10 @@ Yaml Yaml::Parse(const std::string& text) {
     while (parser.HandleNextDocument(builder)) {
     }
   } catch (const YAML::Exception& error) {
+    if (const size_t odd = text.find(kNoBreakSpace); odd != std::string::npos) {
+      RefuseAt(std::max(1, error.mark.line + 1), "not valid YAML: ", Printable(error.msg),
+               "; line ", std::ranges::count(text.substr(0, odd), '\n') + 1, " has ", kPlainSpace);
+    }
     RefuseAt(std::max(1, error.mark.line + 1), "not valid YAML: ", Printable(error.msg),
              "; indent with spaces, and put an id with {braces} in quotes");
   }

@@ -13,7 +13,7 @@
 #include "absl/log/log.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/strip.h"
+#include "delta/byte_order_mark.h"
 #include "delta/printable.h"
 
 namespace graphsink::security {
@@ -35,11 +35,13 @@ absl::StatusOr<std::string> ReadOne(const File& file) {
     bytes.append(buffer.data(), count);
     if (bytes.size() > kMostBytes) return file.Mistake("is over the limit of 4 MiB");
   }
-  const std::string_view text =
-      absl::StripAsciiWhitespace(absl::StripPrefix(bytes, "\xEF\xBB\xBF"));
+  const std::string_view text = absl::StripAsciiWhitespace(WithoutByteOrderMark(bytes));
   if (text.empty()) return file.Mistake("is empty");
   if (text.find('\0') != std::string_view::npos) {
     return file.Mistake("is not text; save a secret as UTF-8, and a certificate or key as PEM");
+  }
+  if (text.find('\r') != std::string_view::npos && text.find('\n') == std::string_view::npos) {
+    return file.Mistake("has lines that end in a bare carriage return; save it with LF or CRLF");
   }
   return std::string(text);
 }

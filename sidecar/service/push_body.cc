@@ -37,8 +37,9 @@ absl::StatusOr<Values> Items(std::string_view text) {
 }
 
 absl::StatusOr<Values> Lines(std::string_view text) {
+  const char line_end = text.find('\n') == std::string_view::npos ? '\r' : '\n';
   Values values;
-  for (const std::string_view line : absl::StrSplit(text, '\n')) {
+  for (const std::string_view line : absl::StrSplit(text, line_end)) {
     if (!LineContent(line).empty()) values.push_back(LineContent(line));
     if (absl::Status count = PushIntake::CheckCount(values.size()); !count.ok()) return count;
   }
@@ -51,9 +52,12 @@ absl::StatusOr<Values> SplitPushBody(std::string& body) {
   body.reserve(body.size() + simdjson::SIMDJSON_PADDING);
   const std::string_view text = LineContent(body);
   if (text.empty()) return absl::InvalidArgumentError("the body is empty");
+  if (text.substr(0, 4).find('\0') != std::string_view::npos) {
+    return absl::InvalidArgumentError("the body is UTF-16, or is not text; send JSON in UTF-8");
+  }
   if (text.starts_with('[')) return Items(text);
   // No line of an object that is spread over lines can be a whole one, if it is the first.
-  const std::string_view first = text.substr(0, text.find('\n'));
+  const std::string_view first = text.substr(0, text.find_first_of("\r\n"));
   if (first.size() < text.size() && LineParser().IsWhole(LineContent(first))) return Lines(text);
   return Values{text};
 }

@@ -5,7 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
-#include "absl/strings/strip.h"
+#include "delta/byte_order_mark.h"
 #include "sources/line_reader.h"
 
 namespace graphsink {
@@ -13,7 +13,7 @@ namespace graphsink {
 std::string_view LineContent(std::string_view line) {
   // A line that was cut must stay too long, whatever it is padded with.
   if (line.size() >= LineReader::kMaxLineBytes) return line;
-  return absl::StripAsciiWhitespace(absl::StripPrefix(line, "\xEF\xBB\xBF"));
+  return absl::StripAsciiWhitespace(WithoutByteOrderMark(line));
 }
 
 absl::Status CheckFirstLine(std::string_view line) {
@@ -34,6 +34,7 @@ absl::Status CheckFirstLine(std::string_view line) {
   if (line.starts_with("\x1F\x8B")) {
     return absl::InvalidArgumentError("the file is gzipped; unpack it, or pipe it through zcat");
   }
+  if (line.starts_with("\0\0"sv)) return absl::InvalidArgumentError("the file is not text");
   if (LineContent(line).find('\r') != std::string_view::npos) {
     return absl::InvalidArgumentError(
         "the file's lines end in a bare carriage return; save it with LF or CRLF");

@@ -53,6 +53,10 @@ absl::StatusOr<RecordFile::Piece> RecordFile::Read(Duration longest, int64_t ski
   }
 
   if (dry) return ReadTail(skip_to);
+  if (position_.offset == 0 && lines_.Tail().size() >= LineReader::kMaxLineBytes) {
+    // A device may never end its first line.
+    if (absl::Status status = CheckFirstLine(lines_.Tail()); !status.ok()) return status;
+  }
   return Piece{.records = records_};
 }
 

@@ -70,6 +70,9 @@ def test_a_wrong_variable(refuse_run, name):
         ("name: x", "KEY = VALUE"),
         ('sink-version = "two"', "sink-version"),
         ("max-wait = [1, 2]", "max-wait"),
+        ("\nname = \u201cx\u201d", "line 2: a typographic quote"),
+        ('name = "x\ngroup = "y"', "line 1: a string is not closed"),
+        ('skip = ["t:0:1",\nname = "x"', "line 1: a [ is not closed"),
         ('name = "x"'.encode("utf-16"), "UTF-16"),
     ],
 )

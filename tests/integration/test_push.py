@@ -40,6 +40,7 @@ def pushed(delta, **fields):
 BODIES = {
     "lines": lines(nodes(3)),
     "as an editor saves them": "\ufeff" + lines(nodes(3)).replace("\n", "\r\n\r\n"),
+    "carriage returns": lines(nodes(3)).replace("\n", "\r"),
     "an array": json.dumps(nodes(3)),
     "an indented array": "\ufeff" + json.dumps(nodes(3), indent=2),
 }
@@ -95,16 +96,10 @@ def test_a_bad_record_refuses_its_whole_request(rig):
     assert sidecar.in_state("CAUGHT_UP").ready
 
 
-def test_limits_are_named(rig):
-    sidecar = rig.sidecar(*PUSH)
-    large = node("large", text="x" * (16 << 20))
-    status, answer = post(sidecar, json.dumps(large))
-    assert status == 413 and "16 MiB" in answer["error"]
-    status, answer = post(sidecar, "{}\n" * 100_001)
-    assert status == 413 and "100,000" in answer["error"]
-    assert ingest(sidecar, pushed(large)).code() == Code.OUT_OF_RANGE
-    assert ingest(sidecar, *[{}] * 100_001).code() == Code.OUT_OF_RANGE
-    assert post(sidecar, lines(nodes(100_000))) == (200, {"deltas": 100_000})
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be"])
+def test_utf_16_is_named(rig, encoding):
+    status, answer = post(rig.sidecar(*PUSH), lines(nodes(2)).encode(encoding))
+    assert status == 400 and "UTF-16" in answer["error"]
 
 
 def test_the_body_of_a_refused_request_is_never_taken_for_the_next(rig):

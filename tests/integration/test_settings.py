@@ -51,6 +51,30 @@ def test_a_config_file_s_line_ends_never_hide_a_key(rig, ending):
     assert any(cause in refusal("run", *flags) for cause in ("sink-version", "carriage return"))
 
 
+CONFIGS = {
+    "as an editor saves it": '\ufeffname = "a b"\r\n\r\ntopic = ["x", "y"]\r\n',
+    "no-break spaces": 'name\xa0=\xa0"a b"\xa0\n\xa0topic =\u202f["x",\xa0"y"]',
+    "comments": 'name = "a b" # It\'s\ntopic = [ # [these]\n "x", # "one"\n # "z",\n "y",\n] #',
+}
+
+
+def settings_from(rig, config):
+    sidecar = rig.sidecar("--brokers", rig.port(), "--config", rig.file(config, ".toml"))
+    status = sidecar.wait_for(lambda status: status.sources)
+    return status.name, [source.name for source in status.sources]
+
+
+@pytest.mark.parametrize("name", CONFIGS)
+def test_each_spelling_of_a_config_file_gives_the_same_settings(rig, name):
+    assert settings_from(rig, CONFIGS[name]) == ("a b", ["x", "y"])
+
+
+@pytest.mark.parametrize("quote", ['"', "'", '"""'])
+def test_what_is_in_a_config_file_s_string_is_kept(rig, quote):
+    name = "a\xa0# \u201cb\u201d [;"
+    assert settings_from(rig, f"name = {quote}{name}{quote}\ntopic = 'x'") == (name, ["x"])
+
+
 def test_kafka_settings_have_the_same_order_of_precedence(rig, new_topic):
     topic = new_topic()
     topic.publish(nodes(5))

@@ -1,6 +1,9 @@
 """`graphsink validate`."""
 
+import json
 import re
+
+import pytest
 
 from integration.support.deltas import edge, lines, node, nodes, raw_node, tombstone
 from integration.support.programs import graphsink, refusal
@@ -45,3 +48,13 @@ def test_what_cannot_be_read_is_named(rig):
     for path in (rig.path(), rig.folder):
         assert str(path) in refusal("validate", path, code=1)
     assert "UTF-16" in refusal("validate", rig.file(lines(nodes(1)).encode("utf-16")), code=1)
+
+
+@pytest.mark.parametrize("before", [" 1", " nodes", " a:", " b]", "  properties", " id:"])
+def test_a_no_break_space_in_a_mapping_is_named(rig, before):
+    text = "rules:\n- version: 1\n  nodes:\n    a:\n      id: 'x\xa0'\n      properties: [a, b]\n"
+    events = rig.file('{"a": 1, "b": 2}')
+    made = json.loads(graphsink("validate", "--mapping", rig.file(text), events).stdout)
+    assert (made["id"], made["properties"]) == ("x\xa0", {"a": 1, "b": 2})
+    pasted = rig.file(text.replace(before, "\xa0" + before[1:]))
+    assert "no-break space" in refusal("validate", "--mapping", pasted, events)
