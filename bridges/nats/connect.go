@@ -6,6 +6,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"sync/atomic"
@@ -56,6 +57,9 @@ func logNATSError(_ *nats.Conn, _ *nats.Subscription, err error) {
 func (s settings) authenticate(o *nats.Options) error {
 	switch {
 	case s.credsFile != "":
+		if _, err := readFile(s.credsFile); err != nil { // The client would read it without a limit.
+			return err
+		}
 		return nats.UserCredentials(s.credsFile)(o)
 	case s.nkeyFile != "":
 		return useSeed(o, s.nkeyFile)
@@ -145,7 +149,7 @@ func rotatingSecret(path string) (func() string, error) {
 
 // readFile drops a byte-order mark and surrounding white space.
 func readFile(path string) ([]byte, error) {
-	text, err := os.ReadFile(path)
+	text, err := readSmallFile(path)
 	if err != nil {
 		// A path that leads nowhere may be the secret itself, so only the cause is told.
 		return nil, fmt.Errorf("a --*-file flag names a file that cannot be read: %w", errors.Unwrap(err))
@@ -155,4 +159,19 @@ func readFile(path string) ([]byte, error) {
 		err = fmt.Errorf("%s is empty", path)
 	}
 	return text, err
+}
+
+// readSmallFile stops a wrong path, such as a device's, from being read into memory.
+func readSmallFile(path string) ([]byte, error) {
+	const mostBytes = 4 << 20
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	content, err := io.ReadAll(io.LimitReader(file, mostBytes+1))
+	if len(content) > mostBytes {
+		return nil, &os.PathError{Op: "read", Path: path, Err: errors.New("it is over the limit of 4 MiB")}
+	}
+	return content, err
 }

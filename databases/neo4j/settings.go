@@ -5,6 +5,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"io"
 	"net/url"
 	"os"
 	"slices"
@@ -106,7 +107,7 @@ func variable(name string) (string, error) {
 }
 
 func readFile(name, path string) (string, error) {
-	contents, err := os.ReadFile(path)
+	contents, err := readSmallFile(path)
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", name, err)
 	}
@@ -118,4 +119,19 @@ func readFile(name, path string) (string, error) {
 		return "", fmt.Errorf("%s: %s is not UTF-8 text; it may have been saved as UTF-16", name, path)
 	}
 	return text, nil
+}
+
+// readSmallFile stops a wrong path, such as a device's, from being read into memory.
+func readSmallFile(path string) ([]byte, error) {
+	const mostBytes = 4 << 20
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	content, err := io.ReadAll(io.LimitReader(file, mostBytes+1))
+	if len(content) > mostBytes {
+		return nil, &os.PathError{Op: "read", Path: path, Err: errors.New("it is over the limit of 4 MiB")}
+	}
+	return content, err
 }

@@ -52,13 +52,22 @@ func TestMutualTLSWithAnNKey(t *testing.T) {
 	cert := string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: must(x509.CreateCertificate(rand.Reader, template, template, public, private))}))
 	key := string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must(x509.MarshalPKCS8PrivateKey(private))}))
 	user := must(nkeys.CreateUser())
-	r.startNATS(fmt.Sprintf("tls {cert_file: %[1]q, ca_file: %[1]q, key_file: %[2]q, verify: true, timeout: 30}\nauthorization {users: [{nkey: %[3]s}]}",
-		r.plainFile("server.crt", cert), r.plainFile("server.key", key), must(user.PublicKey())))
+	config := fmt.Sprintf("tls {cert_file: %[1]q, ca_file: %[1]q, key_file: %[2]q, verify: true, timeout: 30}\nauthorization {users: [{nkey: %[3]s}]}",
+		r.plainFile("server.crt", cert), r.plainFile("server.key", key), must(user.PublicKey()))
+	r.startNATS(config)
 	flags := []string{"--subject", "p", "--nkey-file", r.file("seed", string(must(user.Seed())))}
 	equal(t, r.bridge(flags...).await("unknown authority").exitCode(), 1)
 	flags = append(flags, "--tls-ca", r.file("ca", cert))
 	equal(t, r.bridge(flags...).await("cannot connect").exitCode(), 1)
-	r.bridge(append(flags, "--tls-cert", r.file("crt", cert), "--tls-key", r.file("key", key))...).await("reading a plain subject")
+	bridge := r.bridge(append(flags, "--tls-cert", r.file("crt", cert), "--tls-key", r.file("key", key))...).await("reading a plain subject")
+
+	// In the middle of a rotation, the last good files stay in use.
+	r.file("ca", "")
+	r.file("crt", cert[:len(cert)/2])
+	succeed(os.Remove(r.folder + "/key"))
+	r.server.stop(syscall.SIGTERM)
+	r.startNATS(config)
+	bridge.await("connected to NATS again")
 }
 
 func TestAMistakeIsOneLineWithNoSecret(t *testing.T) {

@@ -195,3 +195,22 @@ func TestAConsumerThatCouldLoseMessagesIsRefused(t *testing.T) {
 	}
 	equal(t, r.bridge("--stream", "absent").await("stream not found").exitCode(), 1)
 }
+
+func TestAConsumerThatIsReplacedByARefusedOneIsNotPulledFrom(t *testing.T) {
+	r := withStream(t)
+	r.sidecar(nil)
+	bridge := r.bridge("--stream", "S").await("reading the stream")
+	eventually(t, func() bool { return r.consumer().NumWaiting > 0 })
+	// While it is frozen, the bridge cannot create the consumer again itself.
+	succeed(bridge.Process.Signal(syscall.SIGSTOP))
+	succeed(r.stream.DeleteConsumer(t.Context(), "graphsink"))
+	must(r.stream.CreateConsumer(t.Context(), jetstream.ConsumerConfig{Durable: "graphsink", MaxDeliver: 1}))
+	succeed(bridge.Process.Signal(syscall.SIGCONT))
+	bridge.await("max_deliver")
+
+	r.publish("s.a", nodes(0, 3)...)
+	time.Sleep(2 * time.Second) // Time for several pulls, if it made any.
+	equal(t, r.consumer().Delivered.Consumer, 0)
+	succeed(r.stream.DeleteConsumer(t.Context(), "graphsink"))
+	r.awaitNodes(3)
+}

@@ -8,6 +8,7 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"slices"
@@ -75,7 +76,7 @@ func (r *rotating[T]) current() T {
 func (r *rotating[T]) refresh() error {
 	var contents [][]byte
 	for _, path := range r.paths {
-		content, err := os.ReadFile(path)
+		content, err := readSmallFile(path)
 		if err != nil {
 			// A path that leads nowhere may be the secret itself, so only the cause is told.
 			return fmt.Errorf("cannot read the file of %s: %w", r.what, errors.Unwrap(err))
@@ -128,4 +129,19 @@ func checkWhole(text []byte) error {
 		return errors.New("the last PEM block is incomplete")
 	}
 	return nil
+}
+
+// readSmallFile stops a wrong path, such as a device's, from being read into memory.
+func readSmallFile(path string) ([]byte, error) {
+	const mostBytes = 4 << 20
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	content, err := io.ReadAll(io.LimitReader(file, mostBytes+1))
+	if len(content) > mostBytes {
+		return nil, &os.PathError{Op: "read", Path: path, Err: errors.New("it is over the limit of 4 MiB")}
+	}
+	return content, err
 }

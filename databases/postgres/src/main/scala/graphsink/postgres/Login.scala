@@ -40,7 +40,8 @@ private object Login:
         case (name, value) if value != null && value.nonEmpty => name -> unescape(value, false)
       val parameters = Option(query).toSeq.flatMap(_.split('&')).filter(_.nonEmpty).map: pair =>
         val (name, value) = pair.span(_ != '=')
-        property(name, decode(value.drop(1)))
+        val mayBeSecret = value.length < 2 || query.contains('@')
+        property(name, decode(value.drop(1)), mayBeSecret)
       val properties = (account ++ parameters).toMap
       val sslMode = impliedSslMode(properties).map("sslmode" -> _)
       Login(hosts, Option(database).fold("")(decode), properties ++ sslMode)
@@ -57,15 +58,16 @@ private object Login:
       case Some("require") if properties.contains("sslrootcert") => Some("verify-ca")
       case _ => None
 
-  private def property(name: String, value: String): (String, String) =
+  // A word with no value, or one before an '@', may be the rest of a password that has a bare '?'.
+  private def property(name: String, value: String, mayBeSecret: Boolean): (String, String) =
     (DriverNames.getOrElse(name, name), value) match
       case ("target_session_attrs", "read-write" | "primary") => "targetServerType" -> "primary"
       case ("target_session_attrs", "any") => "targetServerType" -> "any"
       case ("sslrootcert", "system") => "sslfactory" -> SystemRoots
       case known @ (driverName, _) if PGProperty.forName(driverName) != null => known
-      // The driver would ignore a misspelt sslmode. A word with no value may be part of a password.
+      // The driver would ignore a misspelt sslmode.
       case _ =>
-        val shown = if value.isEmpty then "" else s": $name"
+        val shown = if mayBeSecret then "" else s": $name"
         throw BadSetting(s"POSTGRES_URL has a parameter that the JDBC driver does not take$shown")
 
   private def unescape(text: String, plusIsSpace: Boolean): String =

@@ -1,8 +1,10 @@
 package graphsink.postgres
 
 import java.io.IOException
+import java.nio.ByteBuffer
 import java.nio.charset.StandardCharsets.UTF_8
 import java.nio.file.{Files, Path}
+import scala.util.Using
 
 /** The message names a variable, and never quotes a value that could be a secret. */
 private final class BadSetting(message: String) extends RuntimeException(message)
@@ -10,6 +12,7 @@ private final class BadSetting(message: String) extends RuntimeException(message
 /** The POSTGRES_ variables. Throws [[BadSetting]] unless they can be used. */
 private final class Settings(variables: Map[String, String]):
   private val MostNameBytes = 63
+  private val MostFileBytes = 4 << 20
 
   val schema: String = setting("POSTGRES_SCHEMA")
     .orElse(login().properties.get("currentSchema"))
@@ -38,11 +41,19 @@ private final class Settings(variables: Map[String, String]):
 
   private def read(name: String, path: String): String =
     val text =
-      try withoutLineEnds(Files.readString(Path.of(path)).stripPrefix("\ufeff"))
+      try
+        val file = Files.newInputStream(Path.of(path))
+        val bytes = Using.resource(file)(_.readNBytes(MostFileBytes + 1))
+        if bytes.length > MostFileBytes then
+          throw BadSetting(s"the file that $name names is over the limit of 4 MiB")
+        val decoded = UTF_8.newDecoder.decode(ByteBuffer.wrap(bytes)).toString
+        withoutLineEnds(decoded.stripPrefix("\ufeff"))
       catch
         case error: IOException =>
           throw BadSetting(s"cannot read $name as UTF-8 text: ${error.getClass.getSimpleName}")
     if text.isEmpty then throw BadSetting(s"the file that $name names is empty")
+    if text.contains('\u0000') then
+      throw BadSetting(s"the file that $name names is not UTF-8 text; it may be UTF-16")
     text
 
   private def withoutLineEnds(text: String): String = text.replaceAll("\\A[\r\n]+|[\r\n]+\\z", "")

@@ -14,6 +14,11 @@ class SettingsSuite extends munit.FunSuite:
     val expected = Map("user" -> "a@b", "password" -> "p+/:@x", "connectTimeout" -> "9")
     assertEquals(login.properties, expected)
 
+  test("a password has its question mark percent-encoded"):
+    val login = Login.parse("postgres://ann:a%3Fb=c@db/shop?sslmode=require")
+    assertEquals(login.jdbcUrl, "jdbc:postgresql://db/shop")
+    assertEquals(login.properties("password"), "a?b=c")
+
   test("JDBC's URLs are read, and their secrets are kept out of the driver's URL"):
     val login = Login.parse("jdbc:postgresql://db/shop?user=a@b&password=x+y=&sslmode=require")
     assertEquals(login.jdbcUrl, "jdbc:postgresql://db/shop")
@@ -25,6 +30,10 @@ class SettingsSuite extends munit.FunSuite:
       "mysql://ann:hunter2@db/shop",
       "postgres://ann:12/hunter2@db/shop",
       "postgres://ann:hunter2%@db/shop",
+      "postgres://ann:hunter2?x@db/shop",
+      "postgres://ann:12?hunter2@db/shop",
+      "postgres://ann:12?hunter2=x@db/shop",
+      "postgres://ann:x@y?hunter2=z@db/shop",
       "postgres://ann:hunter2/shop",
       "postgres://db/shop?password=x&hunter2"
     )
@@ -37,6 +46,7 @@ class SettingsSuite extends munit.FunSuite:
     assert(refusal("POSTGRES_URL" -> "postgres://db/shop?sslmod=require").endsWith("sslmod"))
     assert(refusal(Url, "POSTGRES_URL_FILE" -> "url").contains("not both"))
     assert(refusal(Url, "POSTGRES_USER_FILE" -> "/no/such").contains("POSTGRES_USER_FILE"))
+    assert(refusal(Url, "POSTGRES_USER_FILE" -> "/dev/zero").contains("4 MiB"))
     assert(refusal(Url, "POSTGRES_SCHEMA" -> "ž" * 32).contains("63 bytes"))
 
   test("a file wins over the URL, loses its mark and line ends, and is read each time"):
@@ -47,6 +57,12 @@ class SettingsSuite extends munit.FunSuite:
       Files.writeString(file, "second\n")
       assertEquals(settings.login().properties("password"), "second")
     finally Files.delete(file)
+
+  test("a file in UTF-16 is named, with a byte-order mark or without"):
+    for charset <- Seq("UTF-16", "UTF-16LE") do
+      val file = Files.write(Files.createTempFile("secret", ""), "hunter2".getBytes(charset))
+      try assert(refusal(Url, "POSTGRES_PASSWORD_FILE" -> file.toString).contains("UTF-8 text"))
+      finally Files.delete(file)
 
   test("the schema comes from its variable, the URL or the default"):
     val inUrl = "POSTGRES_URL" -> "jdbc:postgresql://db/shop?currentSchema=b"
