@@ -12,6 +12,7 @@ import pytest
 
 from harness.paths import BUILD
 from harness.pki import Authority, Mount
+from integration.support.consumer import Consumer
 from integration.support.deltas import history, lines, node, nodes
 from integration.support.model import exported, model
 from integration.support.programs import GRAPHSINK, graphsink, refusal
@@ -202,6 +203,23 @@ def test_a_store_over_mutual_tls(rig, language):
     assert exported(export) == model(deltas)
 
 
+def test_a_consumer_over_mutual_tls(rig):
+    authority = Authority()
+    server, client = Mount(rig.path(), authority.issue()), Mount(rig.path(), Authority().issue())
+    identity = [(server.key.read_bytes(), server.cert.read_bytes())]
+    consumer = Consumer(rig.port()).start(
+        grpc.ssl_server_credentials(identity, authority.pem, True)
+    )
+    records = ["--file", rig.file('{"key": "a", "value": "event"}\n')]
+    sidecar = rig.sidecar(*records, "--consumer", consumer.address, *tls_flags("store", client))
+    sidecar.wait_for(lambda status: "TLS" in status.consumer.problem)
+    assert not consumer.requests
+    client.swap(authority.issue())
+    sidecar.at(1)
+    assert sidecar.graph() == model([node("a", 0, value="event")])
+    consumer.stop()
+
+
 def test_the_sidecar_follows_its_own_certificates_and_token(rig):
     first, second, address = Authority(), Authority(), rig.port()
     server, client = Mount(rig.path(), second.issue()), Mount(rig.path(), first.issue())
@@ -269,9 +287,11 @@ def test_a_started_store_has_none_of_the_sidecar_s_sockets(rig, new_topic):
 def test_mistakes_in_the_files_are_one_line(rig):
     own, other = (Mount(rig.path(), Authority().issue()) for _ in range(2))
     cut_short = rig.file(own.ca.read_bytes() + other.ca.read_bytes()[:200])
+    old_mac = rig.file(own.cert.read_bytes().replace(b"\n", b"\r"))
     pair = ["--tls-cert", own.cert, "--tls-key", own.key]
     mistakes = [
         (["--tls-cert", own.cert], "give both --tls-cert and --tls-key"),
+        (["--tls-cert", old_mac, "--tls-key", own.key], "bare carriage return"),
         (["--tls-client-ca", own.ca], "needs --tls-cert"),
         (["--tls-cert", own.cert, "--tls-key", other.key], "is not the key of"),
         (["--tls-cert", own.cert, "--tls-key", own.cert], "no PEM private key"),

@@ -35,10 +35,13 @@ class Consumer:
         self.requests: list[Any] = []
         self._server: Any = None
 
-    def start(self) -> "Consumer":
+    def start(self, credentials: Any = None) -> "Consumer":
         self._server = grpc.server(ThreadPoolExecutor(16), options=OPTIONS)
         consumer_grpc.add_ConsumerServicer_to_server(self, self._server)
-        self._server.add_insecure_port(self.address)
+        if credentials is None:
+            self._server.add_insecure_port(self.address)
+        else:
+            self._server.add_secure_port(self.address, credentials)
         self._server.start()
         return self
 
