@@ -27,6 +27,7 @@ using httplib::Response;
 constexpr size_t kRequestsAConnection = 10'000;
 // A request holds its place in the queue meanwhile.
 constexpr Duration kLongestUpload = std::chrono::minutes(1);
+constexpr const char* kPushPath = "/v1/records";
 // Anyone may get these. Every other request is guarded.
 constexpr auto kOpenPaths =
     std::to_array<std::string_view>({"/livez", "/readyz", "/ready", "/metrics"});
@@ -121,14 +122,23 @@ absl::StatusOr<int64_t> Push(PushIntake* pushes, const Request& request,
   return pushes->Push(records);
 }
 
-// Returns whether it did.
-bool RefuseStranger(const rpc::Guard& guard, const Request& request, Response& response) {
+absl::Status Admit(const rpc::Guard& guard, const Request& request) {
   const bool reads = request.method == "GET" || request.method == "HEAD";
-  if (reads && std::ranges::count(kOpenPaths, request.path) > 0) return false;
-  const absl::Status verdict =
-      guard.Check({.host = request.remote_addr,
-                   .authorization = request.get_header_value("Authorization"),
-                   .certified = static_cast<bool>(request.peer_cert())});
+  if (reads && std::ranges::count(kOpenPaths, request.path) > 0) {
+    const bool has_body = request.has_header("Transfer-Encoding") ||
+                          request.get_header_value("Content-Length", "0") != "0";
+    return has_body ? absl::InvalidArgumentError("only a push has a body") : absl::OkStatus();
+  }
+  absl::Status verdict = guard.Check({.host = request.remote_addr,
+                                      .authorization = request.get_header_value("Authorization"),
+                                      .certified = static_cast<bool>(request.peer_cert())});
+  if (!verdict.ok() || (request.method == "POST" && request.path == kPushPath)) return verdict;
+  return absl::FailedPreconditionError("there is no such path; push with POST /v1/records");
+}
+
+// httplib would take the body of any other request into memory. Returns whether it refused.
+bool RefuseUnread(const rpc::Guard& guard, const Request& request, Response& response) {
+  const absl::Status verdict = Admit(guard, request);
   if (!verdict.ok()) Refuse(verdict, response);
   return !verdict.ok();
 }
@@ -171,8 +181,8 @@ class HttplibServer final : public HttpServer {
       response.set_content(parts.metrics.Text(parts.pipeline.Status()),
                            "text/plain; version=0.0.4; charset=utf-8");
     });
-    server_->Post("/v1/records", [parts](const Request& request, Response& response,
-                                         const httplib::ContentReader& reader) {
+    server_->Post(kPushPath, [parts](const Request& request, Response& response,
+                                     const httplib::ContentReader& reader) {
       const absl::StatusOr<int64_t> deltas = Push(parts.pushes, request, reader);
       if (!deltas.ok()) return Refuse(deltas.status(), response);
       response.set_content(absl::StrCat(R"({"deltas":)", *deltas, "}\n"), "application/json");
@@ -211,12 +221,11 @@ class HttplibServer final : public HttpServer {
   // Both come before the body is read.
   void AddGuard(const rpc::Guard& guard) {
     server_->set_expect_100_continue_handler([guard](const Request& request, Response& response) {
-      return RefuseStranger(guard, request, response) ? response.status
-                                                      : int{httplib::Continue_100};
+      return RefuseUnread(guard, request, response) ? response.status : int{httplib::Continue_100};
     });
     server_->set_pre_routing_handler([guard](const Request& request, Response& response) {
       using Answer = httplib::Server::HandlerResponse;
-      return RefuseStranger(guard, request, response) ? Answer::Handled : Answer::Unhandled;
+      return RefuseUnread(guard, request, response) ? Answer::Handled : Answer::Unhandled;
     });
   }
 
