@@ -1,12 +1,16 @@
-// Command store is the benchmark's stores on the Go SDK. It serves at GRAPHSINK_STORE.
+// Command store is the benchmark's stores on the Go SDK, served at GRAPHSINK_STORE, and its consumer,
+// served at GRAPHSINK_CONSUMER.
 package main
 
 import (
 	"context"
+	"errors"
 	"gosink/latency"
 	"log"
 	"os"
+	"strings"
 
+	"graphsink.example/graphsink.git/client-stubs/go/delta"
 	"graphsink.example/graphsink.git/client-stubs/go/graphsink"
 )
 
@@ -48,12 +52,31 @@ func (s *latencyStore) Apply(ctx context.Context, batch *graphsink.Batch) error 
 	return nil
 }
 
-func main() {
-	stores := map[string]graphsink.Store{"typed": &typedStore{}, "latency": &latencyStore{}}
-	if len(os.Args) != 2 || stores[os.Args[1]] == nil {
-		log.Fatal("usage: go-bench-store typed|latency")
+func note(_ context.Context, record graphsink.Record) (graphsink.Result, error) {
+	return graphsink.Produce(delta.Node{
+		ID: record.Subject, Version: record.Offset, Labels: []string{"Note"},
+		Properties: delta.Properties{"bytes": len(record.Value)},
+	}), nil
+}
+
+func serve(name string) error {
+	if name == "consumer" {
+		return graphsink.ServeConsumer(context.Background(), graphsink.Consumer{OnRecord: note})
 	}
-	if err := graphsink.Serve(context.Background(), stores[os.Args[1]]); err != nil {
+	stores := map[string]graphsink.Store{
+		"typed":   &typedStore{},
+		"latency": &latencyStore{},
+		"rows":    &weighingStore{weigh: weighRows},
+		"columns": &weighingStore{weigh: weighColumns},
+	}
+	if stores[name] == nil {
+		return errors.New("usage: go-bench-store typed|latency|rows|columns|consumer")
+	}
+	return graphsink.Serve(context.Background(), stores[name])
+}
+
+func main() {
+	if err := serve(strings.Join(os.Args[1:], " ")); err != nil {
 		log.Fatal(err)
 	}
 }

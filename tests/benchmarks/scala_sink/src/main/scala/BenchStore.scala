@@ -37,10 +37,43 @@ final class LatencyStore extends Graph:
     if ended then System.err.println(micros.mkString("latencies_us: ", " ", ""))
     stale
 
+/** Reports the sum of every version and of the length of every text, and keeps nothing. */
+final class WeighingStore(weigh: Batch => Long) extends Store, ReportsStatus:
+  @volatile private var weight = 0L
+
+  def apply(batch: Batch): Unit = weight += weigh(batch)
+  def status(): Status = Status(detail = weight.toString)
+
+def weighRows(batch: Batch): Long =
+  var weight = 0L
+  for row <- batch do
+    weight += row.version + row.id.length + row.propertiesJson.length
+    row match
+      case edge: EdgeRow => weight += edge.from.length + edge.to.length
+      case _: NodeRow => ()
+  weight
+
+def weighColumns(batch: Batch): Long =
+  var weight = 0L
+  def add(group: Group, more: IndexedSeq[String]*): Unit =
+    for version <- group.versions do weight += version
+    for column <- Seq(group.ids, group.propertiesJson) ++ more; text <- column do
+      weight += text.length
+  for group <- batch.nodeGroups do add(group)
+  for group <- batch.edgeGroups do add(group, group.fromIds, group.toIds)
+  weight
+
+def note(record: Record): Result = Result.Produce(
+  Delta.node(record.subject, record.offset, Seq("Note"), Map("bytes" -> record.value.size))
+)
+
 object BenchStore:
   def main(arguments: Array[String]): Unit = arguments match
     case Array("typed") => serve(TypedStore(), Options(name = "scala-typed"))
     case Array("latency") => serve(LatencyStore(), Options(name = "scala-latency"))
+    case Array("rows") => serve(WeighingStore(weighRows))
+    case Array("columns") => serve(WeighingStore(weighColumns))
+    case Array("consumer") => serveConsumer(note(_))
     case _ =>
-      System.err.println("usage: scala-bench-store typed|latency")
+      System.err.println("usage: scala-bench-store typed|latency|rows|columns|consumer")
       sys.exit(2)
