@@ -77,25 +77,26 @@ void Graph::ApplyNodes(Rows rows, const std::string* shape, uint32_t first_row, 
 void Graph::ApplyEdges(Rows rows, const std::string* type, uint32_t first_row, RowIndexes& stale) {
   std::array<uint64_t, kRowsAtATime> from_hashes{};
   std::array<uint64_t, kRowsAtATime> to_hashes{};
+  std::array<uint64_t, kRowsAtATime> id_hashes{};
   for (size_t i = 0; i < rows.size(); ++i) {
     from_hashes[i] = NodeHash(rows[i]->from);
     to_hashes[i] = NodeHash(rows[i]->to);
+    id_hashes[i] = NodeHash(rows[i]->id);
     node_index_.PrefetchSlot(from_hashes[i]);
     node_index_.PrefetchSlot(to_hashes[i]);
-    edge_index_.PrefetchSlot(rows[i]->identity_hash);
+    edge_index_.PrefetchSlot(id_hashes[i]);
   }
   for (size_t i = 0; i < rows.size(); ++i) {
     node_index_.PrefetchElement(from_hashes[i]);
     node_index_.PrefetchElement(to_hashes[i]);
-    edge_index_.PrefetchElement(rows[i]->identity_hash);
+    edge_index_.PrefetchElement(id_hashes[i]);
   }
   for (uint32_t i = 0; i < rows.size(); ++i) {
     const Delta& delta = *rows[i];
     Node& from = NodeOrPlaceholder(delta.from, from_hashes[i]);
     Node& to = NodeOrPlaceholder(delta.to, to_hashes[i]);
-    Edge* edge = FindEdge(delta.id, delta.identity_hash, delta.shape, &from, &to);
-    if (edge == nullptr) edge = &NewEdge(delta, from, to);
-    if (!Update(*edge, delta, type)) stale.push_back(first_row + i);
+    Edge& edge = EdgeOrNew(delta, id_hashes[i], from, to);
+    if (!Update(edge, delta, type)) stale.push_back(first_row + i);
   }
 }
 
@@ -127,13 +128,20 @@ Graph::Node& Graph::NodeOrPlaceholder(std::string_view id, uint64_t hash) {
   return node;
 }
 
-Graph::Edge& Graph::NewEdge(const Delta& delta, Node& from, Node& to) {
+Graph::Edge& Graph::EdgeOrNew(const Delta& delta, uint64_t id_hash, Node& from, Node& to) {
+  Edge* first = FirstEdge(delta.id, id_hash);
+  if (Edge* found = FindEdge(first, delta, &from, &to)) return *found;
   Edge& edge = NewElement<Edge>(delta.id);
   edge.from = &from;
   edge.to = &to;
   edge.next_out = std::exchange(from.first_out, &edge);
   edge.next_in = std::exchange(to.first_in, &edge);
-  edge_index_.Insert(delta.identity_hash, &edge);
+  if (first == nullptr) {
+    edge_index_.Insert(id_hash, &edge);
+  } else {
+    twin_index_.Insert(delta.identity_hash, &edge);
+    twins_[first].push_back(&edge);
+  }
   edges_.push_back(&edge);
   return edge;
 }
@@ -154,19 +162,37 @@ Graph::Node* Graph::FindNode(std::string_view id, uint64_t hash) const {
   return node_index_.Find(hash, [&](const Node& node) { return IdOf(node) == id; });
 }
 
-Graph::Edge* Graph::FindEdge(std::string_view id, uint64_t hash, std::string_view type,
-                             const Node* from, const Node* to) const {
-  return edge_index_.Find(hash, [&](const Edge& edge) {
-    return edge.from == from && edge.to == to && IdOf(edge) == id && *edge.shape == type;
-  });
+Graph::Edge* Graph::FirstEdge(std::string_view id, uint64_t id_hash) const {
+  return edge_index_.Find(id_hash, [&](const Edge& edge) { return IdOf(edge) == id; });
+}
+
+Graph::Edge* Graph::FindEdge(Edge* first, const Delta& key, const Node* from,
+                             const Node* to) const {
+  const auto fits = [&](const Edge& edge) {
+    return edge.from == from && edge.to == to && *edge.shape == key.shape;
+  };
+  if (first == nullptr || fits(*first)) return first;
+  return twin_index_.Find(key.identity_hash,
+                          [&](const Edge& twin) { return fits(twin) && IdOf(twin) == key.id; });
 }
 
 const Graph::Node* Graph::FindNode(std::string_view id) const { return FindNode(id, NodeHash(id)); }
 
 const Graph::Edge* Graph::FindEdge(std::string_view id, std::string_view type,
                                    std::string_view from, std::string_view to) const {
-  const Delta key{.id = id, .shape = type, .from = from, .to = to, .element = ElementKind::kEdge};
-  return FindEdge(id, IdentityHash(key), type, FindNode(from), FindNode(to));
+  Delta key{.id = id, .shape = type, .from = from, .to = to, .element = ElementKind::kEdge};
+  key.identity_hash = IdentityHash(key);
+  return FindEdge(FirstEdge(id, NodeHash(id)), key, FindNode(from), FindNode(to));
+}
+
+std::vector<const Graph::Edge*> Graph::EdgesWithId(std::string_view id) const {
+  const Edge* first = FirstEdge(id, NodeHash(id));
+  if (first == nullptr) return {};
+  std::vector<const Edge*> edges = {first};
+  if (const auto twins = twins_.find(first); twins != twins_.end()) {
+    edges.insert(edges.end(), twins->second.begin(), twins->second.end());
+  }
+  return edges;
 }
 
 Delta Graph::StateOf(const Node& node) {

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/container/node_hash_set.h"
 #include "delta/batch.h"
@@ -53,6 +54,8 @@ class Graph {
   [[nodiscard]] const Node* FindNode(std::string_view id) const;
   [[nodiscard]] const Edge* FindEdge(std::string_view id, std::string_view type,
                                      std::string_view from, std::string_view to) const;
+  // Whatever their types and ends.
+  [[nodiscard]] std::vector<const Edge*> EdgesWithId(std::string_view id) const;
 
   // In the order that they were created.
   [[nodiscard]] std::span<const Node* const> nodes() const { return nodes_; }
@@ -122,10 +125,12 @@ class Graph {
   void ApplyNodes(Rows rows, const std::string* shape, uint32_t first_row, RowIndexes& stale);
   void ApplyEdges(Rows rows, const std::string* type, uint32_t first_row, RowIndexes& stale);
   [[nodiscard]] Node* FindNode(std::string_view id, uint64_t hash) const;
-  [[nodiscard]] Edge* FindEdge(std::string_view id, uint64_t hash, std::string_view type,
-                               const Node* from, const Node* to) const;
+  [[nodiscard]] Edge* FirstEdge(std::string_view id, uint64_t id_hash) const;
+  // `first` is FirstEdge of the key's id. The key needs its identity_hash.
+  [[nodiscard]] Edge* FindEdge(Edge* first, const Delta& key, const Node* from,
+                               const Node* to) const;
   Node& NodeOrPlaceholder(std::string_view id, uint64_t hash);
-  Edge& NewEdge(const Delta& delta, Node& from, Node& to);
+  Edge& EdgeOrNew(const Delta& delta, uint64_t id_hash, Node& from, Node& to);
   template <typename T>
   T& NewElement(std::string_view id);
   // Returns false if the delta is stale.
@@ -144,7 +149,11 @@ class Graph {
   absl::node_hash_set<std::string> shapes_;
   const std::string* no_labels_ = Intern("");
   Index<Node> node_index_{&pages_};
+  // The first edge with each id, by that id alone, so that a query by id needs no index of its own.
   Index<Edge> edge_index_{&pages_};
+  // Any later edge with that id, a twin: by its identity, and under the first.
+  Index<Edge> twin_index_{&pages_};
+  absl::flat_hash_map<const Edge*, std::vector<const Edge*>> twins_;
   std::pmr::vector<const Node*> nodes_{&pages_};
   std::pmr::vector<const Edge*> edges_{&pages_};
 };

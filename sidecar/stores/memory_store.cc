@@ -108,17 +108,10 @@ absl::StatusOr<Elements> MemoryStore::Get(const GetQuery& query) {
       }
     }
   }
-  if (bare_edge_ids.empty()) return found;
-  absl::Status status = ScanPages(
-      &Graph::edges,
-      [&](const Edge& edge) {
-        return bare_edge_ids.contains(Graph::IdOf(edge)) && Visible(edge, query.include_deleted);
-      },
-      [&](const Elements& page) {
-        for (const Delta& edge : page.items()) found.Add(edge);
-        return absl::OkStatus();
-      });
-  if (!status.ok()) return status;
+  for (const std::string_view id : bare_edge_ids) {
+    const auto lock = LockToRead();
+    for (const Edge* edge : graph_.EdgesWithId(id)) add(edge);
+  }
   return found;
 }
 

@@ -72,6 +72,16 @@ TEST_F(MemoryStoreTest, GetsEdgesByIdentityOrById) {
   EXPECT_THAT(Show(*store_.Get({.node_ids = {"e"}, .edges = {{.id = "e"}}})), SizeIs(2));
 }
 
+TEST_F(MemoryStoreTest, EdgesThatShareAnIdKeepTheirOwnVersions) {
+  Fill({EdgeJson("e", 5, "a", "b"), EdgeJson("e", 1, "a", "c"), EdgeJson("f", 1, "a", "c")});
+  Fill({EdgeJson("e", 1, "a", "b", "U"), EdgeJson("e", 4, "a", "b"), DeadEdgeJson("e", 2, "a", "c"),
+        EdgeJson("e", 3, "b", "a")});
+  EXPECT_THAT(Show(*store_.Get({.edges = {{.id = "e"}, {.id = "e"}, {.id = "absent"}}})),
+              UnorderedElementsAre("e v5 a-T->b", "e v1 a-U->b", "e v3 b-T->a"));
+  EXPECT_THAT(Show(*store_.Get({.edges = {{"e", "T", "a", "c"}}, .include_deleted = true})),
+              ElementsAre("e v2 deleted a-T->c"));
+}
+
 TEST_F(MemoryStoreTest, WalksByDirectionTypeAndDepth) {
   Fill({EdgeJson("ab", 1, "a", "b"), EdgeJson("bc", 1, "b", "c", "U"), EdgeJson("da", 1, "d", "a"),
         EdgeJson("aa", 1, "a", "a", "U"), EdgeJson("ax", 1, "a", "x"), DeadNodeJson("x", 1)});

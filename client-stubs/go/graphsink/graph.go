@@ -14,6 +14,9 @@ type Graph struct {
 	mu    sync.RWMutex // Guards all the rest.
 	nodes table[node]
 	edges table[edge]
+	// The first edge with an id is hashed by that id alone, so a query by id needs no index of its
+	// own. Any later one, a twin, is hashed by its identity, and listed here under the first.
+	twins map[ref][]ref
 	// Each label set and edge type is kept once, under its names joined by spaces.
 	shapes map[string]*shape
 }
@@ -120,10 +123,24 @@ type edgeIdentity struct {
 	from, to ref
 }
 
-func hashEdge(key edgeIdentity) uint32 { return uint32(maphash.Comparable(seed, key)) }
+// Only a twin's hash has this bit, so a search for a first edge never finds one.
+const twinBit = 1 << 31
 
-func (g *Graph) findEdge(key edgeIdentity, hash uint32) ref {
-	return g.edges.find(hash, func(e *edge) bool { return edgeIdentity{e.id, e.shape, e.from, e.to} == key })
+func hashFirst(id string) uint32 { return hashID(id) &^ twinBit }
+
+func hashTwin(key edgeIdentity) uint32 { return uint32(maphash.Comparable(seed, key)) | twinBit }
+
+func (g *Graph) firstEdge(id string, hash uint32) ref {
+	return g.edges.find(hash, func(e *edge) bool { return e.id == id })
+}
+
+// findEdge takes the first edge that has the key's id, or 0.
+func (g *Graph) findEdge(key edgeIdentity, first ref) ref {
+	matches := func(e *edge) bool { return edgeIdentity{e.id, e.shape, e.from, e.to} == key }
+	if first == 0 || matches(g.edges.at(first)) {
+		return first
+	}
+	return g.edges.find(hashTwin(key), matches)
 }
 
 // ensureNodes looks nodes up, and makes each absent one a placeholder.
@@ -141,18 +158,27 @@ func (g *Graph) ensureNodes(ids []string) []ref {
 // ensureEdges adds each absent edge below every version, so that its first row applies.
 func (g *Graph) ensureEdges(group *EdgeGroup, kind *shape) []ref {
 	from, to := g.ensureNodes(group.FromIDs), g.ensureNodes(group.ToIDs)
-	keyOf := func(i int) edgeIdentity { return edgeIdentity{group.IDs[i], kind, from[i], to[i]} }
-	hashes, found := make([]uint32, len(from)), make([]ref, len(from))
-	for i := range hashes {
-		hashes[i] = hashEdge(keyOf(i))
-	}
+	hashes, found := convert(group.IDs, hashFirst), make([]ref, len(from))
 	g.edges.warm(hashes, func(e *edge) string { return e.id })
 	for i, id := range group.IDs {
-		if found[i] = g.findEdge(keyOf(i), hashes[i]); found[i] == 0 {
-			source, target := g.nodes.at(from[i]), g.nodes.at(to[i])
-			found[i] = g.edges.add(hashes[i], edge{id, state{version: -1, shape: kind}, from[i], to[i], source.firstOut, target.firstIn})
-			source.firstOut, target.firstIn = found[i], found[i]
+		key, first := edgeIdentity{id, kind, from[i], to[i]}, g.firstEdge(id, hashes[i])
+		switch found[i] = g.findEdge(key, first); {
+		case first == 0:
+			found[i] = g.addEdge(key, hashes[i])
+		case found[i] == 0:
+			found[i] = g.addEdge(key, hashTwin(key))
+			if g.twins == nil {
+				g.twins = map[ref][]ref{}
+			}
+			g.twins[first] = append(g.twins[first], found[i])
 		}
 	}
 	return found
+}
+
+func (g *Graph) addEdge(key edgeIdentity, hash uint32) ref {
+	source, target := g.nodes.at(key.from), g.nodes.at(key.to)
+	added := g.edges.add(hash, edge{key.id, state{version: -1, shape: key.kind}, key.from, key.to, source.firstOut, target.firstIn})
+	source.firstOut, target.firstIn = added, added
+	return added
 }

@@ -20,7 +20,7 @@ func (g *Graph) Nodes(labels ...string) iter.Seq[NodeState] { return g.scanNodes
 // Edges is as [Graph.Nodes], for the edges of any of the types.
 func (g *Graph) Edges(types ...string) iter.Seq[EdgeState] { return g.scanEdges(types, false) }
 
-// Get implements [Reader]. An edge key with only its ID makes it look at every edge.
+// Get implements [Reader].
 func (g *Graph) Get(_ context.Context, query GetQuery) (Elements, error) {
 	var found Elements
 	for _, id := range query.NodeIDs {
@@ -31,14 +31,13 @@ func (g *Graph) Get(_ context.Context, query GetQuery) (Elements, error) {
 	bareIDs := map[string]bool{}
 	for _, key := range query.Edges {
 		if key == (EdgeKey{ID: key.ID}) {
+			if !bareIDs[key.ID] {
+				found.Edges = append(found.Edges, g.edgesWithID(key.ID, query.IncludeDeleted)...)
+			}
 			bareIDs[key.ID] = true
 		} else if edge, ok := g.edge(key, query.IncludeDeleted); ok {
 			found.Edges = append(found.Edges, edge)
 		}
-	}
-	if len(bareIDs) > 0 {
-		wanted := func(e *edge) bool { return bareIDs[e.id] && g.edgeShows(e, query.IncludeDeleted) }
-		found.Edges = slices.AppendSeq(found.Edges, scan(g, &g.edges, wanted, g.edgeState))
 	}
 	return found, nil
 }
@@ -104,11 +103,26 @@ func (g *Graph) edge(key EdgeKey, includeDeleted bool) (EdgeState, bool) {
 	g.mu.RLock()
 	defer g.mu.RUnlock()
 	identity := edgeIdentity{key.ID, g.shapes[key.Type], g.nodeRef(key.From), g.nodeRef(key.To)}
-	found := g.findEdge(identity, hashEdge(identity))
+	found := g.findEdge(identity, g.firstEdge(key.ID, hashFirst(key.ID)))
 	if found == 0 || !g.edgeShows(g.edges.at(found), includeDeleted) {
 		return EdgeState{}, false
 	}
 	return g.edgeState(g.edges.at(found)), true
+}
+
+func (g *Graph) edgesWithID(id string, includeDeleted bool) (states []EdgeState) {
+	g.mu.RLock()
+	defer g.mu.RUnlock()
+	first := g.firstEdge(id, hashFirst(id))
+	if first == 0 {
+		return nil
+	}
+	for _, r := range append([]ref{first}, g.twins[first]...) {
+		if e := g.edges.at(r); g.edgeShows(e, includeDeleted) {
+			states = append(states, g.edgeState(e))
+		}
+	}
+	return states
 }
 
 func (g *Graph) scanNodes(labels []string, includeDeleted bool) iter.Seq[NodeState] {

@@ -54,6 +54,20 @@ func TestGraphKeepsTheRules(t *testing.T) {
 	check.Equal(t, len(slices.Collect(graph.Edges("U"))), 1)
 }
 
+func TestEdgesThatShareAnIDKeepTheirOwnVersions(t *testing.T) {
+	edge := func(version int64, kind, to string) delta.Edge {
+		return delta.Edge{ID: "e", Version: version, Type: kind, From: "a", To: to}
+	}
+	graph, feed := graphOf(t, edge(5, "T", "b"), edge(1, "T", "c"), edge(1, "T", "d"), link("a", "T", "c"))
+	check.Must(feed.Apply(t.Context(), edge(4, "T", "b"), edge(2, "T", "c"), edge(3, "U", "b"), delta.NodeTombstone{ID: "d"}))
+	query := graphsink.GetQuery{Edges: []graphsink.EdgeKey{{ID: "e"}, {ID: "e"}, {ID: "absent"}, {ID: "e", Type: "U", From: "a", To: "b"}}}
+	var found []string
+	for _, e := range check.Must(graph.Get(t.Context(), query)).Edges {
+		found = append(found, fmt.Sprint(e.Type, e.To, e.Version))
+	}
+	check.Equal(t, found, []string{"Tb5", "Tc2", "Ub3", "Ub3"})
+}
+
 func TestNeighborsInProcessAndServed(t *testing.T) {
 	graph, _ := graphOf(t, link("a", "T", "b"), link("b", "T", "c"), link("d", "U", "a"), link("a", "T", "a"),
 		link("a", "T", "x"), delta.NodeTombstone{ID: "x"})

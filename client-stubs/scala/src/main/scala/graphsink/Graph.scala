@@ -23,31 +23,29 @@ open class Graph extends Store, ReportsStatus, Reader:
     reading(findNode(id, includeDeleted).map(contents.nodeRow))
 
   final def edge(key: EdgeKey, includeDeleted: Boolean = false): Option[EdgeRow] = reading:
-    contents.findEdge(key).filter(includeDeleted || contents.edgeIsLive(_)).map(contents.edgeRow)
+    contents.findEdge(key).filter(edgeShows(_, includeDeleted)).map(contents.edgeRow)
 
   /** The nodes with any of the labels, or all of them. It looks at every node. */
   final def nodes(labels: String*): Iterator[NodeRow] = scanNodes(labels.toSet, false)
 
   /** The edges of any of the types, or all of them. It looks at every edge. */
-  final def edges(types: String*): Iterator[EdgeRow] = scanEdges(types.toSet, false)(_ => true)
+  final def edges(types: String*): Iterator[EdgeRow] = scanEdges(types.toSet, false)
 
   final def neighbors(query: NeighborsQuery): Option[Neighborhood] =
     reading(findNode(query.nodeId, query.includeDeleted).map(walk(contents, _, query)))
 
   final def get(query: GetQuery): Elements =
     import query.includeDeleted
-    val ids = query.edgeIds.toSet
-    val searched =
-      if ids.isEmpty then Iterator.empty
-      else scanEdges(Set.empty, includeDeleted)(edge => ids(contents.edgeId(edge)))
+    def withId(id: String) = reading:
+      contents.edgesWithId(id).filter(edgeShows(_, includeDeleted)).map(contents.edgeRow)
     Elements(
       query.nodeIds.flatMap(node(_, includeDeleted)),
-      query.edges.flatMap(edge(_, includeDeleted)) ++ searched
+      query.edges.flatMap(edge(_, includeDeleted)) ++ query.edgeIds.distinct.flatMap(withId)
     )
 
   final def scan(query: ScanQuery)(emit: Row => Unit): Unit =
     if query.wantsNodes then scanNodes(query.labels, query.includeDeleted).foreach(emit)
-    if query.wantsEdges then scanEdges(query.types, query.includeDeleted)(_ => true).foreach(emit)
+    if query.wantsEdges then scanEdges(query.types, query.includeDeleted).foreach(emit)
 
   private def findNode(id: String, includeDeleted: Boolean): Option[Int] =
     contents.findNode(id).filter(includeDeleted || contents.nodeIsLive(_))
@@ -57,12 +55,12 @@ open class Graph extends Store, ReportsStatus, Reader:
       (includeDeleted || contents.nodeIsLive(node)) &&
         (labels.isEmpty || contents.labels(node).exists(labels))
 
-  private def scanEdges(types: Set[String], includeDeleted: Boolean)(
-      wanted: Int => Boolean
-  ): Iterator[EdgeRow] =
+  private def scanEdges(types: Set[String], includeDeleted: Boolean): Iterator[EdgeRow] =
     rows(contents.edges, contents.edgeRow): edge =>
-      (types.isEmpty || types(contents.edgeType(edge))) &&
-        (includeDeleted || contents.edgeIsLive(edge)) && wanted(edge)
+      (types.isEmpty || types(contents.edgeType(edge))) && edgeShows(edge, includeDeleted)
+
+  private def edgeShows(edge: Int, includeDeleted: Boolean): Boolean =
+    includeDeleted || contents.edgeIsLive(edge)
 
   // A few slots at a time, so that a slow consumer never keeps deltas waiting.
   private def rows[A](table: Table, row: Int => A)(wanted: Int => Boolean): Iterator[A] =

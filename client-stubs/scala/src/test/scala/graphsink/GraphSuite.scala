@@ -70,6 +70,13 @@ class GraphSuite extends munit.FunSuite:
     assertEquals(graph.get(GetQuery(edgeIds = Seq("e"))).edges.map(_.edgeType), Seq("T", "U"))
     assertEquals(graph.node(0xd800.toChar.toString), None)
 
+  test("edges that share an id and a type are told apart by their ends"):
+    val graph = graphOf(edge("e", 5, "T", "a", "b"), edge("e", 1, "T", "a", "c"))
+    val found = graph.get(GetQuery(edgeIds = Seq("e", "e", "absent"))).edges
+    assertEquals(found.map(row => s"${row.id} ${row.to} ${row.version}"), Seq("e b 5", "e c 1"))
+    assertEquals(graph.edge(EdgeKey("e", "T", "a", "c")).map(_.version), Some(1L))
+    assertEquals(graph.edge(EdgeKey("e", "T", "c", "a")), None)
+
   test("a walk keeps to its direction, types, depth and limit"):
     val graph = graphOf(
       edge("ab", 1, "T", "a", "b"),

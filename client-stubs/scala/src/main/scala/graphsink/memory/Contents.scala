@@ -5,6 +5,7 @@ import graphsink.internal.Rules
 import graphsink.memory.Table.Absent
 import java.nio.ByteBuffer
 import java.nio.charset.StandardCharsets.UTF_8
+import scala.collection.mutable
 import scala.collection.mutable.ArrayBuilder
 
 /** What a [[Graph]] holds, and the contract's rules for changing it. Elements are named by their
@@ -18,6 +19,11 @@ private[graphsink] final class Contents:
   val edges = Table(links = 4)
   private val labelSets = Numbering[Seq[String]](Nil)
   private val types = Numbering("")
+
+  // The first edge with an id has that id as its key, so a query by id needs no index of its own.
+  // Any later one, a twin, has its identity as its key, and is listed under the first.
+  private val twins = mutable.LongMap.empty[Vector[Int]]
+  private val isTwin = mutable.BitSet.empty
 
   /** Returns the indexes of the stale rows. */
   def apply(batch: Batch): Array[Int] =
@@ -39,19 +45,27 @@ private[graphsink] final class Contents:
     for first <- 0 until group.size by RowsAtATime do
       val from = nodesOrPlaceholders(group.fromIds, first)
       val to = nodesOrPlaceholders(group.toIds, first)
-      val keys = new Array[Array[Byte]](from.length)
-      for i <- keys.indices do keys(i) = edgeKey(group.ids(first + i), kind, from(i), to(i))
-      val slots = edges.findOrAdd(keys)
+      val slots = edges.findOrAdd(keysOf(group.ids, first))
       for i <- slots.indices do
+        if isAnother(slots(i), kind, from(i), to(i)) then
+          slots(i) = twinOrNew(slots(i), twinKey(group.ids(first + i), kind, from(i), to(i)))
         if edges.link(slots(i), Out) == Absent then
           attach(slots(i), Out, from(i))
           attach(slots(i), In, to(i))
       update(edges, slots, group, first, kind, stale)
 
   private def nodesOrPlaceholders(ids: IndexedSeq[String], first: Int): Array[Int] =
-    val keys = new Array[Array[Byte]](RowsAtATime.min(ids.size - first))
-    for i <- keys.indices do keys(i) = ids(first + i).getBytes(UTF_8)
-    nodes.findOrAdd(keys)
+    nodes.findOrAdd(keysOf(ids, first))
+
+  // An edge that is new has no ends yet.
+  private def isAnother(edge: Int, kind: Int, from: Int, to: Int): Boolean =
+    edges.link(edge, Out) != Absent &&
+      (edges.link(edge, Out) != from || edges.link(edge, In) != to || edges.shape(edge) != kind)
+
+  private def twinOrNew(first: Int, key: Array[Byte]): Int =
+    val twin = edges.findOrAdd(Array(key))(0)
+    if isTwin.add(twin) then twins(first) = twins.getOrElse(first, Vector.empty) :+ twin
+    twin
 
   private def update(
       table: Table,
@@ -79,8 +93,15 @@ private[graphsink] final class Contents:
       kind <- types.find(key.edgeType)
       from <- findNode(key.from)
       to <- findNode(key.to)
-      edge <- find(edges, key.id, edgeKey(key.id, kind, from, to))
+      edge <- firstEdge(key.id)
+        .filterNot(isAnother(_, kind, from, to))
+        .orElse(find(edges, key.id, twinKey(key.id, kind, from, to)))
     yield edge
+
+  def edgesWithId(id: String): Seq[Int] =
+    firstEdge(id).toSeq.flatMap(first => first +: twins.getOrElse(first, Vector.empty))
+
+  private def firstEdge(id: String): Option[Int] = find(edges, id, id.getBytes(UTF_8))
 
   // A lone surrogate is encoded as '?', and would find another element.
   private def find(table: Table, id: String, key: Array[Byte]): Option[Int] =
@@ -100,7 +121,8 @@ private[graphsink] final class Contents:
 
   def labels(node: Int): Seq[String] = labelSets(nodes.shape(node))
   def edgeType(edge: Int): String = types(edges.shape(edge))
-  def edgeId(edge: Int): String = edges.keyText(edge, EdgeKeyPrefixBytes)
+  private def edgeId(edge: Int): String =
+    edges.keyText(edge, if isTwin(edge) then TwinKeyPrefixBytes else 0)
   private def nodeId(node: Int): String = nodes.keyText(node, 0)
 
   def nodeRow(node: Int): NodeRow =
@@ -122,9 +144,15 @@ private[graphsink] object Contents:
   // Enough for their cache misses to overlap, and few enough to stay in the cache.
   private final val RowsAtATime = 128
 
-  private final val EdgeKeyPrefixBytes = 12
+  private def keysOf(ids: IndexedSeq[String], first: Int): Array[Array[Byte]] =
+    val keys = new Array[Array[Byte]](RowsAtATime.min(ids.size - first))
+    for i <- keys.indices do keys(i) = ids(first + i).getBytes(UTF_8)
+    keys
 
-  private def edgeKey(id: String, kind: Int, from: Int, to: Int): Array[Byte] =
+  private final val TwinKeyPrefixBytes = 13
+
+  // No id equals it, because UTF-8 never has its first byte.
+  private def twinKey(id: String, kind: Int, from: Int, to: Int): Array[Byte] =
     val text = id.getBytes(UTF_8)
-    val key = ByteBuffer.allocate(EdgeKeyPrefixBytes + text.length)
-    key.putInt(kind).putInt(from).putInt(to).put(text).array
+    val key = ByteBuffer.allocate(TwinKeyPrefixBytes + text.length)
+    key.put(0xff.toByte).putInt(kind).putInt(from).putInt(to).put(text).array
