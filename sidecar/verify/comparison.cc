@@ -13,11 +13,14 @@ namespace {
 // An identity's parts are UTF-8, which never has this byte.
 constexpr char kSeparator = '\xFF';
 
-std::string IdentityOf(const Delta& element) {
-  if (element.is_node()) return std::string(element.id);
+// It points into the element or into `scratch`.
+std::string_view IdentityOf(const Delta& element, std::string& scratch) {
+  if (element.is_node()) return element.id;
   const std::string_view between(&kSeparator, 1);
-  return absl::StrCat(element.id, between, element.shape, between, element.from, between,
-                      element.to);
+  scratch.clear();
+  absl::StrAppend(&scratch, element.id, between, element.shape, between, element.from, between,
+                  element.to);
+  return scratch;
 }
 
 GetQuery QueryFor(std::string_view identity) {
@@ -42,9 +45,19 @@ std::unique_ptr<Comparison::OwnedDelta> Comparison::Copy(const Delta& delta) {
   return copy;
 }
 
+Comparison::Entry& Comparison::EntryOf(const Delta& element) {
+  const Identity sought(IdentityOf(element, scratch_));
+  const auto add = [&](const auto& construct) {
+    Identity kept = sought;
+    kept.text = identities_.Copy(sought.text);
+    construct(kept, Entry());
+  };
+  return entries_.lazy_emplace(sought, add)->second;
+}
+
 void Comparison::AddStored(const Delta& element) {
   ++stored_;
-  Entry& entry = entries_[IdentityOf(element)];
+  Entry& entry = EntryOf(element);
   // No delta matches an element that is there twice.
   entry.stored_hash = entry.stored_version == kAbsent ? StateHash(element) : 0;
   entry.stored_version = std::max(element.version, kPlaceholderVersion);
@@ -59,7 +72,7 @@ void Comparison::AddPublished(const Delta& delta, bool due) {
 }
 
 void Comparison::Add(const Delta& element, const Delta& cause, bool due) {
-  Entry& entry = entries_[IdentityOf(element)];
+  Entry& entry = EntryOf(element);
   if (due) entry.due_version = std::max(entry.due_version, element.version);
   if (element.version == entry.stored_version && !entry.matched) {
     entry.matched = StateHash(element) == entry.stored_hash;
@@ -76,7 +89,7 @@ std::vector<Difference> Comparison::Differences() const {
     // Compaction may have taken the delta that an element in flight was at.
     const bool right = entry.stored_version >= entry.due_version &&
                        (entry.matched || entry.stored_version < entry.highest_version);
-    if (!right) wrong.emplace_back(identity, &entry);
+    if (!right) wrong.emplace_back(identity.text, &entry);
   }
   std::ranges::sort(wrong);
 
@@ -106,7 +119,8 @@ int64_t Comparison::StoredVersion(const GetQuery& query) const {
                .to = edge.to,
                .element = ElementKind::kEdge};
   }
-  const auto found = entries_.find(IdentityOf(element));
+  std::string scratch;
+  const auto found = entries_.find(Identity(IdentityOf(element, scratch)));
   return found == entries_.end() ? kAbsent : found->second.stored_version;
 }
 

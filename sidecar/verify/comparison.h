@@ -59,10 +59,26 @@ class Comparison {
     std::unique_ptr<OwnedDelta> wanted;
   };
 
+  // With the hash at hand, the table grows without reading any text, which is a cache miss each.
+  struct Identity {
+    explicit Identity(std::string_view its_text) : hash(absl::HashOf(its_text)), text(its_text) {}
+    bool operator==(const Identity&) const = default;
+
+    uint64_t hash;
+    std::string_view text;
+  };
+  struct StoredHash {
+    size_t operator()(const Identity& identity) const { return identity.hash; }
+  };
+
+  Entry& EntryOf(const Delta& element);
   static std::unique_ptr<OwnedDelta> Copy(const Delta& delta);
   void Add(const Delta& element, const Delta& cause, bool due);
 
-  absl::flat_hash_map<std::string, Entry> entries_;
+  absl::flat_hash_map<Identity, Entry, StoredHash> entries_;
+  // What the keys point into.
+  TextArena identities_;
+  std::string scratch_;
   int64_t stored_ = 0;
 };
 
