@@ -1,7 +1,5 @@
 #pragma once
 
-#include <malloc.h>
-
 #include <chrono>
 #include <functional>
 #include <utility>
@@ -12,12 +10,10 @@ namespace graphsink::cli {
 
 // By default glibc gives each freed fetch, chunk and batch back to the kernel, and the page faults
 // of getting them again take a tenth of the time. Call it before any thread starts.
-inline void KeepFreedMemory() {
-  // NOLINTBEGIN(concurrency-mt-unsafe)
-  mallopt(M_MMAP_THRESHOLD, 4 << 20);
-  mallopt(M_TRIM_THRESHOLD, 16 << 20);
-  // NOLINTEND(concurrency-mt-unsafe)
-}
+void KeepFreedMemory();
+
+// Gives back what has been kept so far.
+void ReleaseFreedMemory();
 
 // While it lives, gives that memory back once each time that the work has stopped.
 class IdleTrimmer {
@@ -25,7 +21,7 @@ class IdleTrimmer {
   explicit IdleTrimmer(std::function<bool()> idle) {
     poller_.Start([idle = std::move(idle), was_idle = true]() mutable {
       const bool is_idle = idle();
-      if (!std::exchange(was_idle, is_idle) && is_idle) malloc_trim(0);
+      if (!std::exchange(was_idle, is_idle) && is_idle) ReleaseFreedMemory();
       return std::chrono::seconds(2);
     });
   }
