@@ -103,15 +103,21 @@ func edgeLookups(keys []graphsink.EdgeKey) map[string]parameters {
 
 // Neighbors implements [graphsink.Reader].
 func (s *store) Neighbors(ctx context.Context, query graphsink.NeighborsQuery) (graphsink.Neighborhood, error) {
+	// An edge that shows proves that its ends do. Each further read would wait for another batch.
+	found, err := s.walk(ctx, query)
+	if err != nil || len(found.Edges) > 0 {
+		return found, err
+	}
 	start, err := s.Get(ctx, graphsink.GetQuery{NodeIDs: []string{query.NodeID}, IncludeDeleted: query.IncludeDeleted})
-	if err != nil {
-		return graphsink.Neighborhood{}, err
+	if err == nil && len(start.Nodes) == 0 {
+		err = fmt.Errorf("node %s is %w", excerpt(query.NodeID), graphsink.ErrNotFound)
 	}
-	if len(start.Nodes) == 0 {
-		return graphsink.Neighborhood{}, fmt.Errorf("node %s is %w", excerpt(query.NodeID), graphsink.ErrNotFound)
-	}
+	return found, err
+}
+
+func (s *store) walk(ctx context.Context, query graphsink.NeighborsQuery) (graphsink.Neighborhood, error) {
 	filter, ok := anyOf(query.Types, quoted)
-	if !ok {
+	if !ok || checkID("id", query.NodeID) != nil {
 		return graphsink.Neighborhood{}, nil
 	}
 	cypher := fmt.Sprintf(stepFrom, fmt.Sprintf(arrows[query.Direction], filter))
