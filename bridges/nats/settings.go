@@ -46,7 +46,7 @@ func (s *settings) flags() *flag.FlagSet {
 	f.BoolVar(&s.subjectAsKey, "subject-as-key", false, "make the subject the record's key")
 	f.BoolVar(&s.dropRefused, "drop-refused", false, "terminate a stream's refused messages, in place of trying them again")
 	f.IntVar(&s.batchSize, "batch-size", 500, "send a batch when it has this many messages")
-	f.DurationVar(&s.batchWait, "batch-wait", 100*time.Millisecond, "or when its first message has waited this long")
+	f.DurationVar(&s.batchWait, "batch-wait", 5*time.Millisecond, "or when its first message has waited this long")
 	f.IntVar(&s.bufferBytes, "buffer-bytes", 64<<20, "how much of a plain subject may wait for the sidecar")
 	f.DurationVar(&s.stopWait, "stop-wait", 10*time.Second, "how long a stop waits for the sidecar")
 	f.StringVar(&s.user, "user", "", "the NATS user, for --password-file")
