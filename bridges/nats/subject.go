@@ -27,7 +27,7 @@ type subject struct {
 	postponed    []*subjectMessage // Oldest first.
 	// How many were fetched and are neither applied nor refused.
 	unsettled, mostUnsettled int
-	overflow                 int
+	overflow, fetches        int
 }
 
 func openSubject(stop context.Context, conn *nats.Conn, s settings) (*subject, error) {
@@ -52,7 +52,8 @@ func (s *subject) fetch(most int, wait time.Duration) (messages []message, err e
 		s.draining = true
 		_ = s.subscription.Drain() // It fails only on a closed connection, which NextMsg reports.
 	}
-	for len(messages) < most && len(s.postponed) > 0 && time.Now().After(s.postponed[0].due) {
+	room := s.roomForRetries(most)
+	for len(messages) < room && len(s.postponed) > 0 && time.Now().After(s.postponed[0].due) {
 		messages, s.postponed = append(messages, s.postponed[0]), s.postponed[1:]
 	}
 	for deadline := time.Now().Add(wait); len(messages) < most; {
@@ -72,6 +73,16 @@ func (s *subject) fetch(most int, wait time.Duration) (messages []message, err e
 		}
 	}
 	return messages, nil
+}
+
+// roomForRetries is half of a fetch while new messages wait. Otherwise those that are slow to fail
+// would always be due, and keep the new ones out.
+func (s *subject) roomForRetries(most int) int {
+	if waiting, _, _ := s.subscription.Pending(); waiting <= 0 || s.unsettled >= s.mostUnsettled {
+		return most
+	}
+	s.fetches++ // Fetches of one message take turns.
+	return (most + s.fetches%2) / 2
 }
 
 func (s *subject) next(wait time.Duration) (*nats.Msg, error) {

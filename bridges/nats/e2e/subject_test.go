@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
+	"time"
 
 	"graphsink.example/graphsink.git/client-stubs/go/delta"
 	"graphsink.example/graphsink.git/client-stubs/go/graphsink"
@@ -49,6 +50,23 @@ func TestAConsumerThatFailsOnEverythingLosesNothing(t *testing.T) {
 	eventually(t, func() bool { return strings.Count(bridge.log(), "kept in memory") == 1010 })
 	cured.Store(true)
 	r.awaitNodes(1100)
+}
+
+func TestMessagesThatAreSlowToFailKeepNoOtherOut(t *testing.T) {
+	r := withStream(t)
+	r.sidecar(nil, "--consumer", r.serve(graphsink.StartConsumer(graphsink.Consumer{
+		OnRecord: func(_ context.Context, record graphsink.Record) (graphsink.Result, error) {
+			if strings.Contains(string(record.Value), "good") {
+				return graphsink.Produce(delta.Node{ID: "good"}), nil
+			}
+			time.Sleep(100 * time.Millisecond)
+			return graphsink.Result{}, errors.New("not that one")
+		},
+	}, graphsink.WithAddress(":0"), quiet)))
+	r.bridge("--subject", "p", "--batch-size", "2").await("cannot replay")
+	// Trying them all takes longer than each is put off for.
+	r.publish("p", append(nodes(0, 50), node("good"))...)
+	r.awaitNodes(1)
 }
 
 func TestASlowConsumerSaysHowMuchItLost(t *testing.T) {
