@@ -112,20 +112,13 @@ absl::StatusOr<Elements> MemoryStore::Get(const GetQuery& query) {
       }
     }
   }
+  for (const std::string_view id : bare_edge_ids) {
+    const auto lock = LockToRead();
+    for (const Edge* edge : graph_.EdgesWithId(id)) add(edge);
+  }
   if (too_large()) {
     return absl::ResourceExhaustedError("the answer is over the limit of 64 MiB; ask for less");
   }
-  if (bare_edge_ids.empty()) return found;
-  absl::Status status = ScanPages(
-      &Graph::edges,
-      [&](const Edge& edge) {
-        return bare_edge_ids.contains(Graph::IdOf(edge)) && Visible(edge, query.include_deleted);
-      },
-      [&](const Elements& page) {
-        for (const Delta& edge : page.items()) found.Add(edge);
-        return absl::OkStatus();
-      });
-  if (!status.ok()) return status;
   return found;
 }
 

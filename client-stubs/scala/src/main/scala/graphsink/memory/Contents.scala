@@ -6,6 +6,7 @@ import graphsink.internal.TextColumn.utf8
 import graphsink.memory.Table.Absent
 import java.nio.ByteBuffer
 import java.nio.charset.StandardCharsets.UTF_8
+import scala.collection.mutable
 import scala.collection.mutable.ArrayBuilder
 
 /** What a [[Graph]] holds, and the contract's rules for changing it. Elements are named by their
@@ -19,6 +20,11 @@ private[graphsink] final class Contents:
   val edges = Table(links = 4)
   private val labelSets = Numbering[Seq[String]](Nil)
   private val types = Numbering("")
+
+  // The first edge with an id has that id as its key, so a query by id needs no index of its own.
+  // Any later one, a twin, has its identity as its key, and is listed under the first.
+  private val twins = mutable.LongMap.empty[Vector[Int]]
+  private val isTwin = mutable.BitSet.empty
 
   /** Returns the indexes of the stale rows. */
   def apply(batch: Batch): Array[Int] =
@@ -42,17 +48,27 @@ private[graphsink] final class Contents:
     for first <- 0 until group.size by RowsAtATime do
       val from = nodesOrPlaceholders(fromIds, first)
       val to = nodesOrPlaceholders(toIds, first)
-      val keys = new Array[Array[Byte]](from.length)
-      for i <- keys.indices do keys(i) = edgeKey(ids(first + i), kind, from(i), to(i))
-      val slots = edges.findOrAdd(keys)
+      val slots = edges.findOrAdd(keysOf(ids, first))
       for i <- slots.indices do
+        if isAnother(slots(i), kind, from(i), to(i)) then
+          slots(i) = twinOrNew(slots(i), twinKey(group.ids(first + i), kind, from(i), to(i)))
         if edges.link(slots(i), Out) == Absent then
           attach(slots(i), Out, from(i))
           attach(slots(i), In, to(i))
       update(edges, slots, group, properties, first, kind, stale)
 
   private def nodesOrPlaceholders(ids: Array[Array[Byte]], first: Int): Array[Int] =
-    nodes.findOrAdd(ids.slice(first, first + RowsAtATime))
+    nodes.findOrAdd(keysOf(ids, first))
+
+  // An edge that is new has no ends yet.
+  private def isAnother(edge: Int, kind: Int, from: Int, to: Int): Boolean =
+    edges.link(edge, Out) != Absent &&
+      (edges.link(edge, Out) != from || edges.link(edge, In) != to || edges.shape(edge) != kind)
+
+  private def twinOrNew(first: Int, key: Array[Byte]): Int =
+    val twin = edges.findOrAdd(Array(key))(0)
+    if isTwin.add(twin) then twins(first) = twins.getOrElse(first, Vector.empty) :+ twin
+    twin
 
   private def update(
       table: Table,
@@ -81,8 +97,15 @@ private[graphsink] final class Contents:
       kind <- types.find(key.edgeType)
       from <- findNode(key.from)
       to <- findNode(key.to)
-      edge <- find(edges, key.id, edgeKey(key.id.getBytes(UTF_8), kind, from, to))
+      edge <- firstEdge(key.id)
+        .filterNot(isAnother(_, kind, from, to))
+        .orElse(find(edges, key.id, twinKey(key.id, kind, from, to)))
     yield edge
+
+  def edgesWithId(id: String): Seq[Int] =
+    firstEdge(id).toSeq.flatMap(first => first +: twins.getOrElse(first, Vector.empty))
+
+  private def firstEdge(id: String): Option[Int] = find(edges, id, id.getBytes(UTF_8))
 
   // A lone surrogate is encoded as '?', and would find another element.
   private def find(table: Table, id: String, key: Array[Byte]): Option[Int] =
@@ -102,7 +125,8 @@ private[graphsink] final class Contents:
 
   def labels(node: Int): Seq[String] = labelSets(nodes.shape(node))
   def edgeType(edge: Int): String = types(edges.shape(edge))
-  def edgeId(edge: Int): String = edges.keyText(edge, EdgeKeyPrefixBytes)
+  private def edgeId(edge: Int): String =
+    edges.keyText(edge, if isTwin(edge) then TwinKeyPrefixBytes else 0)
   private def nodeId(node: Int): String = nodes.keyText(node, 0)
 
   def nodeRow(node: Int): NodeRow =
@@ -124,8 +148,13 @@ private[graphsink] object Contents:
   // Enough for their cache misses to overlap, and few enough to stay in the cache.
   private final val RowsAtATime = 128
 
-  private final val EdgeKeyPrefixBytes = 12
+  private def keysOf(ids: Array[Array[Byte]], first: Int): Array[Array[Byte]] =
+    ids.slice(first, first + RowsAtATime)
 
-  private def edgeKey(id: Array[Byte], kind: Int, from: Int, to: Int): Array[Byte] =
-    val key = ByteBuffer.allocate(EdgeKeyPrefixBytes + id.length)
-    key.putInt(kind).putInt(from).putInt(to).put(id).array
+  private final val TwinKeyPrefixBytes = 13
+
+  // No id equals it, because UTF-8 never has its first byte.
+  private def twinKey(id: String, kind: Int, from: Int, to: Int): Array[Byte] =
+    val text = id.getBytes(UTF_8)
+    val key = ByteBuffer.allocate(TwinKeyPrefixBytes + text.length)
+    key.put(0xff.toByte).putInt(kind).putInt(from).putInt(to).put(text).array
