@@ -122,16 +122,22 @@ Flaw DecodeValue(JsonValue& value, std::optional<ColumnType> type, JsonTree& tre
 }  // namespace
 
 void Columns::SetSchema(const JsonValue* schema) {
-  // Unlike clear, this keeps a large table's memory.
+  // Unlike clear, erasing keeps a wide table's memory. It also walks all of that each time, so what
+  // one enormous schema took is given back.
+  constexpr size_t kWidestTable = 4096;
+  if (schemas_.size() > kWidestTable) schemas_.clear();
   absl::erase_if(schemas_, [](const auto&) { return true; });
   const JsonValue* fields = schema == nullptr ? nullptr : schema->Find("fields");
   if (fields == nullptr) return;
-  for (const JsonValue& field : *fields) schemas_[field.TextOf("field")] = &field;
+  for (const JsonValue& field : *fields) {
+    schemas_[field.TextOf("field")] = {TypeIn(field), field.TextOf("default"),
+                                       field.TextOf("optional") == "true"};
+  }
 }
 
-const JsonValue* Columns::SchemaOf(std::string_view column) const {
+Columns::Schema Columns::SchemaOf(std::string_view column) const {
   const auto found = schemas_.find(column);
-  return found == schemas_.end() ? nullptr : found->second;
+  return found == schemas_.end() ? Schema() : found->second;
 }
 
 void Columns::Decode(JsonValue& row, const Table& table, JsonTree& tree) const {
@@ -141,8 +147,7 @@ void Columns::Decode(JsonValue& row, const Table& table, JsonTree& tree) const {
       column.flaw = Flaw::kUnavailable;
       continue;
     }
-    std::optional<ColumnType> type;
-    if (const JsonValue* schema = SchemaOf(column.name)) type = TypeIn(*schema);
+    std::optional<ColumnType> type = SchemaOf(column.name).type;
     // `text` and `number` only lift a doubt, which is why fingerprints can leave them out.
     if (const auto declared = table.columns.find(column.name); declared != table.columns.end()) {
       if (declared->second.is_encoded() || !type || !type->is_encoded()) type = declared->second;
@@ -159,8 +164,7 @@ bool Columns::MayBeFiller(const JsonValue& column) const {
       IsUnavailable(column)) {
     return true;
   }
-  const JsonValue* schema = SchemaOf(column.name);
-  return schema != nullptr && schema->TextOf("default") == column.text;
+  return SchemaOf(column.name).default_text == column.text;
 }
 
 }  // namespace graphsink::mapping

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string_view>
 
 #include "absl/container/flat_hash_map.h"
@@ -27,9 +28,16 @@ class Columns {
   [[nodiscard]] bool has_schema() const { return !schemas_.empty(); }
 
  private:
-  [[nodiscard]] const JsonValue* SchemaOf(std::string_view column) const;
+  // Read once, since a row may name a column any number of times.
+  struct Schema {
+    std::optional<ColumnType> type;
+    std::string_view default_text;
+    bool optional = false;
+  };
 
-  absl::flat_hash_map<std::string_view, const JsonValue*> schemas_;
+  [[nodiscard]] Schema SchemaOf(std::string_view column) const;
+
+  absl::flat_hash_map<std::string_view, Schema> schemas_;
 };
 
 }  // namespace graphsink::mapping
