@@ -3,6 +3,7 @@ project(graphsink VERSION 0.1.0 LANGUAGES C CXX)
 
 option(GRAPHSINK_TESTS "Build the tests and benchmarks" OFF)
 option(GRAPHSINK_WERROR "Treat warnings as errors" OFF)
+set(GRAPHSINK_SANITIZER "" CACHE STRING "address or thread: build only the tests for that sanitizer")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -31,6 +32,11 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(rdkafka REQUIRED IMPORTED_TARGET rdkafka>=2.14)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash>=0.8)
 add_link_options(LINKER:--as-needed)
+
+if(GRAPHSINK_SANITIZER)
+  add_subdirectory(tests/sanitizers)
+  return()
+endif()
 
 add_subdirectory(proto)
 

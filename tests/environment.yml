@@ -8,8 +8,10 @@ dependencies:
   - maven=3.9
   - clang-tools=22.1.0
   - clang-format=22.1.0
-  # For the headers that clang-tidy needs.
+  # For the headers that clang-tidy needs, and to build with the sanitizers and read their reports.
   - clang-22=22.1.0
+  - compiler-rt22=22.1.0
+  - llvm-tools-22=22.1
   - buf=1.66.0
   - grpcurl=1.9.3
   - shellcheck=0.11.0
