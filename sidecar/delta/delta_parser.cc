@@ -57,14 +57,17 @@ class DeltaParser::Impl {
     repeated_.reset();
     labels_.clear();
 
+    // The field whose value was met last, if that is of its type.
     std::optional<Field> field;
     json_.Begin(value);
     json_.ForEachField([&](std::string_view name) {
       field = FindField(json_.Content(name, /*kept=*/false));
-      if (!field || !ReadField(*field, arena)) json_.Skip(kFieldDepth);
+      if (field && ReadField(*field, arena)) return;
+      field.reset();
+      json_.Skip(kFieldDepth);
     });
     json_.End();
-    if (json_.error() == JsonCursor::Error::kBadEscape && field && Has(filled_, *field)) {
+    if (json_.error() == JsonCursor::Error::kBadEscape && field) {
       return Refusal(*field == kProperties ? "property " + Quoted(properties_.last_name())
                                            : Quoted(kFieldNames[*field]),
                      " has a lone surrogate or another invalid escape");
@@ -131,7 +134,8 @@ class DeltaParser::Impl {
     } else if (element != "node") {
       if (delta.deleted) return Refusal("a tombstone needs 'element': 'node' or 'edge'");
       return Refusal(kind.empty() ? "'kind' is missing" : "unknown kind " + Quoted(kind),
-                     "; it must be 'node', 'edge' or 'tombstone'");
+                     "; it must be 'node', 'edge' or 'tombstone'",
+                     kind.empty() ? "; events that are not deltas need a mapping" : "");
     }
     delta.id = Text(kId);
     if (delta.id.empty()) return Refusal("'id' must be a non-empty string");

@@ -140,6 +140,13 @@ TEST(DeltaParser, RefusesValuesByName) {
   EXPECT_THAT(Read(NodeJson("\\ud800", 1)), HasSubstr("'id' has a lone surrogate"));
 }
 
+TEST(DeltaParser, BlamesABadEscapeOnlyOnThePropertyThatHasIt) {
+  for (const char* first : {"{}", R"({"p":1})"}) {
+    EXPECT_EQ(Node(absl::StrCat(R"("properties":)", first, R"(,"properties":"\x")")),
+              "refused: the value is not valid JSON: a string has an invalid escape");
+  }
+}
+
 TEST(DeltaParser, RefusesReservedAndRepeatedNames) {
   EXPECT_THAT(Node(R"("properties":{"\u0069d":1})"), HasSubstr("property 'id' is reserved"));
   EXPECT_THAT(Node(R"("properties":{"a":1,"b":1,"\u0061":1})"), HasSubstr("'a' is given twice"));
