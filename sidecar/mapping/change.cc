@@ -111,10 +111,14 @@ void Change::DecodeKey(const Record& record, const Table& table) {
   key_ = &Payload(whole);
   columns_.SetSchema(key_ == &whole ? schema_ : whole.Find("schema"));
   columns_.Decode(*key_, table, key_tree_);
+  key_columns_.clear();
+  for (const JsonValue& column : *key_) key_columns_.push_back(column.name);
+  std::ranges::sort(key_columns_);
 }
 
 bool Change::IsKey(std::string_view column, const Table& table) const {
-  return key_ != nullptr ? key_->Find(column) != nullptr : table.assumed_key.contains(column);
+  return key_ != nullptr ? std::ranges::binary_search(key_columns_, column)
+                         : table.assumed_key.contains(column);
 }
 
 // Without REPLICA IDENTITY FULL, PostgreSQL logs no old row for an update and only the key for a

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "delta/record.h"
 #include "mapping/columns.h"
@@ -52,6 +53,8 @@ class Change {
   JsonValue* key_ = nullptr;
   JsonValue* before_ = nullptr;
   JsonValue* after_ = nullptr;
+  // Sorted, since each column of a row may be looked for among them.
+  std::vector<std::string_view> key_columns_;
   JsonTree key_tree_;
   Columns columns_;
 };

@@ -4,6 +4,7 @@
 #include <limits>
 #include <ranges>
 
+#include "absl/container/inlined_vector.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_format.h"
 #include "absl/time/civil_time.h"
@@ -23,15 +24,23 @@ void Negate(std::string& bytes) {
 
 // The digits of an unsigned big-endian integer, the last first. None for zero.
 std::string ReversedDigits(std::string_view bytes) {
-  std::string digits;
+  // Each byte changes every digit, so they are worked on as many at a time as leave room for one.
+  constexpr int kGroupDigits = 16;
+  constexpr uint64_t kGroupEnd = 10'000'000'000'000'000;
+  absl::InlinedVector<uint64_t, 4> groups;
   for (const char byte : bytes) {
-    unsigned carry = static_cast<unsigned char>(byte);
-    for (char& digit : digits) {
-      carry += (digit - '0') * 256;
-      digit = static_cast<char>('0' + carry % 10);
-      carry /= 10;
+    uint64_t carry = static_cast<unsigned char>(byte);
+    for (uint64_t& group : groups) {
+      carry += group * 256;
+      group = carry % kGroupEnd;
+      carry /= kGroupEnd;
     }
-    for (; carry > 0; carry /= 10) digits += static_cast<char>('0' + carry % 10);
+    if (carry > 0) groups.push_back(carry);
+  }
+  std::string digits;
+  for (size_t i = 0; i < groups.size(); ++i) {
+    digits.resize(i * kGroupDigits, '0');
+    for (uint64_t rest = groups[i]; rest > 0; rest /= 10) digits += static_cast<char>('0' + rest % 10);
   }
   return digits;
 }

@@ -25,15 +25,12 @@ std::string ComparedText(const Yaml& yaml) {
   return lower == "true" || lower == "false" ? lower : yaml.text;
 }
 
-void Choose(const std::string& name, Field field, const Yaml& where, Properties& properties) {
+void Choose(const std::string& name, Field field, const Yaml& where, Names& taken, Properties& properties) {
   if (IsReservedProperty(name)) {
     where.Fail("the property name ", Quoted(name),
                " is reserved; rename it, as in {sourceId: ", Printable(field.text), "}");
   }
-  if (std::ranges::find(properties.chosen, name, &Properties::Chosen::name) !=
-      properties.chosen.end()) {
-    where.Fail("the property ", Quoted(name), " is given twice");
-  }
+  if (!taken.insert(name).second) where.Fail("the property ", Quoted(name), " is given twice");
   TextBuffer escaped;
   escaped.AppendEscaped(name);
   properties.chosen.push_back({.name = name,
@@ -41,10 +38,10 @@ void Choose(const std::string& name, Field field, const Yaml& where, Properties&
                                .field = std::move(field)});
 }
 
-void ReadProperty(const Yaml& yaml, bool in_item, Properties& properties) {
+void ReadProperty(const Yaml& yaml, bool in_item, Names& taken, Properties& properties) {
   if (yaml.kind == Kind::kMap) {
     for (const Yaml& entry : yaml.children) {
-      Choose(entry.key, Field::Parse(entry.Text(), in_item, entry), entry, properties);
+      Choose(entry.key, Field::Parse(entry.Text(), in_item, entry), entry, taken, properties);
     }
     return;
   }
@@ -60,7 +57,7 @@ void ReadProperty(const Yaml& yaml, bool in_item, Properties& properties) {
   if (first.names.empty() || first.root == Path::Root::kLiteral) {
     yaml.Fail("this property needs a name, as in {name: ", Printable(text), "}");
   }
-  Choose(first.names.back(), field, yaml, properties);
+  Choose(first.names.back(), field, yaml, taken, properties);
 }
 
 // The name of the field of `object` that `field` is, if it is one.
@@ -78,7 +75,8 @@ Properties ReadProperties(const Yaml& element, bool in_item) {
   if (const Yaml* yaml = element.Find("properties")) {
     Yaml list = *yaml;
     if (list.text == "all") list.text = "*";
-    for (const Yaml& item : list.OneOrMore()) ReadProperty(item, in_item, properties);
+    Names taken;
+    for (const Yaml& item : list.OneOrMore()) ReadProperty(item, in_item, taken, properties);
   }
   if (const Yaml* except = element.Find("except")) {
     if (!properties.all_of) except->Fail("'except' needs 'properties: all'");

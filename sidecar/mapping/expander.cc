@@ -170,7 +170,9 @@ std::string_view Expander::ShapeOf(const Element& element, const JsonValue* item
   const std::string_view what = is_node ? "a label" : "an edge's type";
   for (const Field& field : element.shape_fields) {
     const auto add = [&](const JsonValue& label) {
-      event_.Spend(label.text.size());
+      // Sorting a label costs more than its text does.
+      constexpr size_t kStepsToSort = 12;
+      event_.Spend(label.text.size() + kStepsToSort);
       if (label.kind != Kind::kString || !IsIdentifier(label.text)) {
         Refuse("field ", Quoted(field.text), " is ", Quoted(label.text), ", and ", what,
                " must be ", kIdentifierRule);

@@ -92,6 +92,10 @@ std::string Meaning(const Rule& rule) {
                   Unordered(Each(rule.edges, edge))});
 }
 
+size_t EndsBytes(const Rule& rule, const Edge& edge) {
+  return SayEnd(rule, edge.from).size() + SayEnd(rule, edge.to).size();
+}
+
 std::string Unordered(std::vector<std::string> parts) {
   std::ranges::sort(parts);
   return Ordered(parts);

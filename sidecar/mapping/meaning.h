@@ -13,6 +13,9 @@ namespace graphsink::mapping {
 // It leaves out the rule's topics, and what only decides whether an event is refused.
 std::string Meaning(const Rule& rule);
 
+// The size of the part of that text which tells of an edge's ends, and so repeats its nodes.
+size_t EndsBytes(const Rule& rule, const Edge& edge);
+
 // Joins parts whose order does not matter.
 std::string Unordered(std::vector<std::string> parts);
 

@@ -1,9 +1,12 @@
 #include "mapping/ownership.h"
 
 #include <algorithm>
+#include <map>
+#include <utility>
 
 #include "absl/strings/str_join.h"
 #include "delta/printable.h"
+#include "mapping/meaning.h"
 
 namespace graphsink::mapping {
 namespace {
@@ -12,6 +15,8 @@ template <typename Kind>
 struct Claim {
   const Rule* rule;
   const Kind* element;
+  // Equal for rules that have the same topics and table.
+  size_t owner;
 };
 
 std::string OwnerName(const Rule& rule) {
@@ -20,16 +25,11 @@ std::string OwnerName(const Rule& rule) {
   return "topic " + Quoted(absl::StrJoin(rule.topics, ", "));
 }
 
-bool SameOwner(const Rule& a, const Rule& b) {
-  if (a.topics != b.topics || a.table.has_value() != b.table.has_value()) return false;
-  return !a.table || a.table->name == b.table->name;
-}
-
 // For two claims on what may be one element.
 template <typename Kind>
 void CheckOneOwner(const Claim<Kind>& first, const Claim<Kind>& second, std::string_view what) {
   if (first.element->if_missing || second.element->if_missing) return;
-  if (!SameOwner(*first.rule, *second.rule)) {
+  if (first.owner != second.owner) {
     RefuseAt(second.element->line, "two owners: ", OwnerName(*second.rule), " and ",
              OwnerName(*first.rule), " (line ", first.element->line, ") both write these ", what,
              ", and each would erase the other's properties; mark one 'if_missing: true', or only "
@@ -92,20 +92,40 @@ bool HoldsTopic(const IdTemplate& id) {
       id.fields, [](const Field& field) { return field.choices[0].root == Path::Root::kTopic; });
 }
 
+// Elements are compared in pairs, and each edge by its ends, so these bound that work.
+void CheckSize(const std::vector<Rule>& rules) {
+  constexpr size_t kMostElements = 1000;
+  constexpr size_t kMostEndsBytes = size_t{2} << 20;
+  size_t elements = 0;
+  size_t ends_bytes = 0;
+  for (const Rule& rule : rules) {
+    elements += rule.nodes.size() + rule.edges.size();
+    if (elements > kMostElements) {
+      RefuseAt(rule.line, "the mapping is over the limit of 1,000 nodes and edges");
+    }
+    for (const Edge& edge : rule.edges) {
+      ends_bytes += EndsBytes(rule, edge);
+      if (ends_bytes > kMostEndsBytes) {
+        RefuseAt(edge.line, "over the limit of 2 MiB with the nodes that edges name written out");
+      }
+    }
+  }
+}
+
 }  // namespace
 
 void CheckOwnership(const std::vector<Rule>& rules) {
-  constexpr size_t kMostElements = 1000;
+  CheckSize(rules);
+  std::map<std::pair<Names, std::string>, size_t> owners;
   std::vector<const IdTemplate*> ids;
   std::vector<Claim<Node>> nodes;
   std::vector<Claim<Edge>> edges;
   for (const Rule& rule : rules) {
-    if (nodes.size() + edges.size() + rule.nodes.size() + rule.edges.size() > kMostElements) {
-      RefuseAt(rule.line, "the mapping is over the limit of 1,000 nodes and edges");
-    }
+    const size_t owner =
+        owners.try_emplace({rule.topics, rule.table ? rule.table->name : ""}, owners.size()).first->second;
     for (const Node& node : rule.nodes) {
       AddChecked(ids, &node.id);
-      AddChecked(nodes, {&rule, &node});
+      AddChecked(nodes, {&rule, &node, owner});
     }
     for (const Edge& edge : rule.edges) {
       for (const Endpoint* end : {&edge.from, &edge.to}) {
@@ -113,7 +133,7 @@ void CheckOwnership(const std::vector<Rule>& rules) {
         if (!end->id || end->id->fields.empty() || end->id->literals.front().empty()) continue;
         AddChecked(ids, &*end->id);
       }
-      AddChecked(edges, {&rule, &edge});
+      AddChecked(edges, {&rule, &edge, owner});
     }
     if (rule.topics.size() > 1) CheckSharedRule(rule, *rule.topics.begin(), *rule.topics.rbegin());
   }
