@@ -35,7 +35,7 @@ class DeltaWriter::Impl {
       return;
     }
     line_.append_raw(R"(,"labels":[)");
-    std::string_view comma;
+    const char* comma = "";
     for (const std::string_view label : SplitLabels(delta.shape)) {
       Member(std::exchange(comma, ","), label);
     }
