@@ -26,7 +26,7 @@ rules:
     columns: {s: text}
     version: {field: $source.lsn}
     edges:
-      - {each: list, from: "y:{$value.id}", type: IN, to: "l:{$item}", properties: [$key.id]}
+      - {each: list, from: "y:{$value.id}", type: IN, to: "l:{$item}", properties: {k: $key.id}}
   - {debezium: other, ignore: true}
 )";
 
