@@ -24,6 +24,7 @@ dependencies:
   - grpcio
   - grpcio-tools
   - psutil=7
+  - matplotlib-base=3.10
   - postgresql=18.6
   - psycopg=3.3
   - neo4j-python-driver=6.1

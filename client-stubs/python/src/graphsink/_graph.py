@@ -66,9 +66,7 @@ class Graph:
 
     def edges(self, *types: str, include_deleted: bool = False) -> Iterator[AnyEdge]:
         """Those with any of the types, or all. It looks at every edge."""
-        edges = self._tables.edges.copy().items()
-        slots = (slot for slot, state in edges if not types or read_ends(state)[0] in types)
-        return self._visible(slots, include_deleted)
+        return self._visible(self._of_types(list(self._tables.edges), types), include_deleted)
 
     def get(
         self,
@@ -110,7 +108,7 @@ class Graph:
         self._link_new_edges()
         return walk(
             node_id,
-            partial(self._edges_at, include_deleted=include_deleted),
+            partial(self._edges_at, types=tuple(names(types)), include_deleted=include_deleted),
             lambda id: read_node(id, self._tables.nodes[id]),
             direction=direction,
             types=types,
@@ -142,9 +140,14 @@ class Graph:
                     entering.setdefault(to_id, []).append(slot)
 
     def _edges_at(
-        self, node_id: str, side: Literal["out", "in"], include_deleted: bool
+        self, node_id: str, side: Literal["out", "in"], types: Sequence[str], include_deleted: bool
     ) -> Iterator[AnyEdge]:
-        return self._visible(self._links[side].get(node_id, ()), include_deleted)
+        slots = self._links[side].get(node_id, ())
+        return self._visible(self._of_types(slots, types), include_deleted)
+
+    def _of_types(self, slots: Iterable[Slot], types: Sequence[str]) -> Iterable[Slot]:
+        edges = self._tables.edges
+        return (slot for slot in slots if read_ends(edges[slot])[0] in types) if types else slots
 
     def _visible(self, slots: Iterable[Slot], include_deleted: bool) -> Iterator[AnyEdge]:
         nodes = self._tables.nodes
