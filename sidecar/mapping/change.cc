@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
 #include "delta/printable.h"
@@ -85,7 +86,7 @@ void Change::Decode(const Record& record, const Table& table, JsonTree& tree) {
   if (operation_ != "d" && after_ == nullptr) Refuse("field 'after' is missing or null");
   DecodeKey(record, table);
   columns_.SetSchema(schema_);
-  CheckOldRow(table);
+  CheckOldRow(record, table);
   if (before_ != nullptr) columns_.Decode(*before_, table, tree);
   if (after_ == nullptr) return;
   columns_.Decode(*after_, table, tree);
@@ -119,10 +120,16 @@ bool Change::IsKey(std::string_view column, const Table& table) const {
 
 // Without REPLICA IDENTITY FULL, PostgreSQL logs no old row for an update and only the key for a
 // delete. Debezium fills in the other columns with null, zero or their defaults.
-void Change::CheckOldRow(const Table& table) const {
+void Change::CheckOldRow(const Record& record, const Table& table) const {
   if (operation_ != "u" && operation_ != "d") return;
-  const auto needed = std::ranges::find_if(
-      table.identity_columns, [&](const std::string& column) { return !IsKey(column, table); });
+  Names not_key;
+  for (const std::string& column : table.assumed_key) {
+    if (!MayBeKey(column, record)) not_key.insert(column);
+  }
+  const auto is_key = [&](std::string_view column) {
+    return IsKey(column, table) && !not_key.contains(column);
+  };
+  const auto needed = std::ranges::find_if_not(table.identity_columns, is_key);
   const auto refuse = [&](std::string_view what, std::string_view more) {
     Refuse(what, ", so what its ",
            needed == table.identity_columns.end() ? "key" : "column " + Quoted(*needed),
@@ -135,13 +142,27 @@ void Change::CheckOldRow(const Table& table) const {
   if (source_->TextOf("connector") != "postgresql" || table.replica_identity_full) return;
   for (const JsonValue& column : *before_) {
     // With no schema to show the defaults, only a foreign key is trusted to have none.
-    const bool tells = columns_.has_schema() || table.identity_columns.contains(column.name);
-    if (tells && !columns_.MayBeFiller(column) && !IsKey(column.name, table)) return;
+    const bool tells = table.identity_columns.contains(column.name) ||
+                       (not_key.empty() ? columns_.has_schema() : columns_.MayBeNull(column.name));
+    if (tells && !columns_.MayBeFiller(column) && !is_key(column.name)) return;
   }
   // An update has an old row only if it is whole.
   if (operation_ == "u") return;
   refuse("the delete's old row may hold only its key",
          ", or if the table has had that all along, say 'replica_identity: full' in its rule");
+}
+
+// With no JSON key, the id's columns are taken for the primary key unless the event shows
+// otherwise.
+bool Change::MayBeKey(std::string_view column, const Record& record) const {
+  if (key_ != nullptr) return true;
+  if (columns_.MayBeNull(column)) return false;
+  // As Kafka Connect's StringConverter writes it: Struct{a=1,b=2}.
+  if (std::string_view key = record.key.value_or(""); absl::ConsumePrefix(&key, "Struct{")) {
+    return absl::StrContains(absl::StrCat(",", key), absl::StrCat(",", column, "="));
+  }
+  const JsonValue* old = operation_ == "d" && before_ != nullptr ? before_->Find(column) : nullptr;
+  return old == nullptr || !columns_.MayBeFiller(*old);
 }
 
 int64_t Change::Position(std::string_view field, int bits) const {

@@ -41,7 +41,8 @@ class Change {
 
  private:
   void DecodeKey(const Record& record, const Table& table);
-  void CheckOldRow(const Table& table) const;
+  void CheckOldRow(const Record& record, const Table& table) const;
+  [[nodiscard]] bool MayBeKey(std::string_view column, const Record& record) const;
   [[nodiscard]] bool IsKey(std::string_view column, const Table& table) const;
   [[nodiscard]] int64_t Position(std::string_view field, int bits) const;
 

@@ -25,6 +25,9 @@ class Columns {
   // sent.
   [[nodiscard]] bool MayBeFiller(const JsonValue& column) const;
 
+  // Whether the schema says so.
+  [[nodiscard]] bool MayBeNull(std::string_view column) const { return SchemaOf(column).optional; }
+
   [[nodiscard]] bool has_schema() const { return !schemas_.empty(); }
 
  private:

@@ -74,6 +74,32 @@ TEST(DebeziumTest, RetiresWhatTheOldRowGave) {
   EXPECT_EQ(Map(Rule(), R"({"schema":null,"payload":null})"), "");
 }
 
+TEST(DebeziumTest, DoesNotTakeTheIdForThePrimaryKeyWhenTheEventShowsOtherwise) {
+  const std::string_view rule = R"({debezium: t, nodes: {r: {id: "r:{code}"}}})";
+  const std::string update = Change("u", "null", R"({"id":1,"code":7})");
+  const auto keyed = [&](std::string_view key, std::string_view value) {
+    return MapRecord(rule, {.key = key, .value = value}).text;
+  };
+  const auto enveloped = [](std::string_view optional, std::string_view change) {
+    return absl::StrCat(R"({"schema":{"fields":[{"field":"id","type":"int32"},)",
+                        R"({"field":"code","type":"int32","optional":)", optional,
+                        R"(}]},"payload":)", change, "}");
+  };
+  const auto asks_for_old_rows = HasSubstr("column 'code' led to cannot be retired; run ALTER");
+  EXPECT_EQ(Map(rule, update), "r:7");
+  EXPECT_EQ(keyed("Struct{id=1,code=7}", update), "r:7");
+  EXPECT_THAT(keyed("Struct{id=1,barcode=7}", update), asks_for_old_rows);
+  EXPECT_EQ(Map(rule, enveloped("false", update)), "r:7");
+  EXPECT_THAT(Map(rule, enveloped("true", update)), asks_for_old_rows);
+
+  // Debezium fills in a zero, and the node r:0 is another row's.
+  const std::string filled = Change("d", R"({"id":1,"code":0})", "null");
+  EXPECT_THAT(Map(rule, filled), asks_for_old_rows);
+  EXPECT_THAT(Map(rule, enveloped("false", filled)), asks_for_old_rows);
+  EXPECT_EQ(keyed("Struct{code=0}", filled), "-r:0");
+  EXPECT_EQ(keyed("Struct{id=1}", Change("d", R"({"id":1,"code":7})", "null")), "-r:7");
+}
+
 TEST(DebeziumTest, ReadsRowsFromBeforeAColumnWasAdded) {
   const std::string early = Change("u", R"({"id":1})", R"({"id":1})");
   EXPECT_THAT(Map(Rule(), early), HasSubstr("no column 'fk'; if it was added"));
