@@ -128,7 +128,8 @@ class ConsumerDecoder final : public Decoder {
       const bool found = call.size() == 1 && (++strikes >= kStrikes || hung);
       if (found) Remember(call.front());
       if (found || Clock::now() >= deadline_) return CallFailure(status);
-      most = (call.size() + 1) / 2;
+      // Halving would wait out a timeout at each step, and the reader's other partitions with it.
+      most = hung ? 1 : (call.size() + 1) / 2;
     }
     return absl::OkStatus();
   }

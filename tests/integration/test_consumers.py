@@ -1,6 +1,7 @@
 """Records that a program of the user's turns into elements."""
 
 import sys
+import threading
 
 import pytest
 
@@ -135,6 +136,28 @@ def test_a_call_that_fails_whole_is_halved(rig, new_topic, consumer):
     assert "offset 637" in result.stderr.splitlines()[-1]
     assert exported(result.stdout) == model(nodes_of(events(637)))
     assert len(consumer.requests) < 100
+
+
+def test_a_record_that_hangs_is_found_in_two_timeouts(rig, new_topic, consumer):
+    over = threading.Event()
+
+    def handle(record):
+        if record.subject == "s237":
+            over.wait()
+        return node_of(record)
+
+    consumer.handle = handle
+    topic = new_topic()
+    topic.send(events(500))
+    sidecar = rig.sidecar(*topic.flags, "--consumer", consumer.address, "--store-timeout", "3s")
+    try:
+        failure = sidecar.held("CONSUMER_FAILED")
+        hung = [r for r in consumer.requests if any(one.offset == 237 for one in r.records)]
+    finally:
+        over.set()
+    assert failure.offset == 237 and "hangs" in failure.reason
+    assert len(hung) <= 2
+    assert sidecar.graph() == model(nodes_of(events(237)))
 
 
 def test_a_push_is_mapped_by_the_consumer_and_gives_up_when_that_is_down(rig, consumer):

@@ -17,7 +17,7 @@
 // OUTCOME_REJECTED. That record holds its partition and no other, and is tried again with backoff.
 //
 // When the call itself fails, or takes over --store-timeout, the sidecar asks Status. While that
-// fails too, it waits and holds nothing. Otherwise it halves the batch, and a single record that
+// fails too, it waits and holds nothing. Otherwise it sends fewer records, and a single one that
 // fails holds its partition, without blame.
 //
 // MESSAGE SIZE
