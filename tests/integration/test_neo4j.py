@@ -6,6 +6,7 @@ import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
 import trustme
 
@@ -366,6 +367,29 @@ def test_a_read_only_database_can_be_read_and_is_an_outage(rig, new_topic):
         assert exported(run(rig, db, []).stdout) == model(nodes(3))
         status = sink(rig, db, topic).wait_for(lambda status: "read-only" in status.store.problem)
         assert not any(partition.HasField("failure") for partition in status.partitions)
+
+
+class FillableNeo4j(Neo4j):
+    def fill_the_disk(self):
+        """Until it restarts, no file of its can grow."""
+        assert self._process is not None
+        psutil.Process(self._process.pid).rlimit(psutil.RLIMIT_FSIZE, (1, 1))
+
+
+def test_a_full_disk_is_an_outage(rig, new_topic):
+    topic = new_topic()
+    topic.publish(nodes(3))
+    with FillableNeo4j() as db:
+        sidecar = sink(rig, db, topic)
+        sidecar.caught_up(topic)
+        db.fill_the_disk()
+        topic.publish([node("new")])
+        assert "needs to be restarted" in sidecar.in_state("WAITING_FOR_STORE").store.problem
+        db.kill()
+        db.start()
+        sidecar.caught_up(topic)
+        assert sidecar.graph() == topic.expected()
+        assert not sidecar.logged("held")
 
 
 def test_tls_and_a_database_that_forbids_the_constraint(rig):
