@@ -68,6 +68,7 @@ class Admin::Request {
       admin_.client_->ForgetFailure();
       return absl::OkStatus();
     }
+    if (!admin_.cancelled_) RefreshBrokers();
     const std::string failure = admin_.client_->LastFailure();
     if (absl::StrContains(failure, "SASL authentication error")) {
       return absl::UnavailableError(
@@ -81,6 +82,15 @@ class Admin::Request {
   }
 
  private:
+  // Requests go to the one broker that the cluster last named for them. If that is down, librdkafka
+  // would wait for it for minutes, while the others could answer.
+  void RefreshBrokers() const {
+    constexpr int kTimeoutMs = 300;
+    const rd_kafka_metadata_t* answer = nullptr;
+    if (rd_kafka_metadata(client(), 0, nullptr, &answer, kTimeoutMs) != 0) return;
+    rd_kafka_metadata_destroy(answer);
+  }
+
   Admin& admin_;
   Queue queue_;
   Owned<rd_kafka_AdminOptions_t, rd_kafka_AdminOptions_destroy> options_;
