@@ -77,7 +77,8 @@ absl::Status OpenStore(const RunOptions& options, Parts& parts) {
                                 .topic = options.store_topic,
                                 .group = options.topics.group,
                                 .source_topics = options.topics.topics,
-                                .timeout = options.store_timeout}),
+                                .timeout = options.store_timeout,
+                                .mapped = options.mapping != nullptr}),
                 parts.store);
   }
   if (options.store) {

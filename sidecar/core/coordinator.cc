@@ -208,8 +208,7 @@ void Coordinator::ApplyReport(const StoreReport& report, Instant now) {
   for (const Source& source : sources_ | std::views::values) {
     if (!source.state.id.empty()) known.push_back(&source.state);
   }
-  SavedProgress saved =
-      SavedProgress::From(report.checkpoints, settings_.name, settings_.version, known);
+  SavedProgress saved = SavedProgress::From(report, settings_.name, settings_.version, known);
   if (saved.rules_changed) {
     fatal_ = absl::StrCat(
         "the store was filled from ", Quoted(*saved.rules_changed),

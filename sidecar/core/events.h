@@ -88,7 +88,7 @@ struct Fault {
 // How far a sidecar has got with a partition, as it tells its group.
 struct Progress {
   int64_t position = 0;
-  // Only a blamed record's fault.
+  // What holds it, once more tries are unlikely to help.
   std::optional<Fault> held;
 
   bool operator==(const Progress&) const = default;
@@ -109,7 +109,7 @@ struct SourceState {
   std::vector<std::string> warnings;
   // Where they differ from `ends`: the offsets after the last records, committed or not.
   std::vector<std::optional<int64_t>> published;
-  // The partitions that the group's sidecars say they hold on a blamed record.
+  // The partitions that the group's sidecars say they hold.
   std::map<int32_t, Progress> held;
   // Whether a record makes the earlier ones under its key obsolete.
   bool compacted = false;
@@ -142,10 +142,12 @@ struct Findings {
   PartitionId partition;
   Epoch epoch = 0;
   int64_t read_to = 0;
-  // It knows the key of every broken record before this offset.
+  // It knows the key of every record before this offset that it has to note.
   int64_t tracked_to = 0;
   // A bad record's offset, and that of a later valid delta under its key.
   std::vector<std::pair<int64_t, int64_t>> superseded;
+  // The same for valid records, which are passed only if the store rejects them.
+  std::vector<std::pair<int64_t, int64_t>> replaced;
   // Nothing more comes in this epoch.
   bool failed = false;
 };
@@ -164,6 +166,8 @@ struct StoreReport {
   int32_t preferred_batch_bytes = 0;
   // Not the store's word: how often the connection to it has broken, as it does at a restart.
   int64_t disconnects = 0;
+  // From a store that can outlive its checkpoints: sinks and sources that have filled it.
+  std::vector<Checkpoint> filled_from;
 };
 
 }  // namespace graphsink

@@ -12,6 +12,11 @@ using namespace std::chrono_literals;
 
 constexpr Backoff kHoldBackoff{.first = 250ms, .longest = 5s};
 
+Pass SupersededBy(int64_t offset) {
+  return {.fate = Fate::kSuperseded,
+          .reason = absl::StrCat("offset ", offset, " has a valid delta under its key")};
+}
+
 }  // namespace
 
 bool Holder::Stands() const {
@@ -116,26 +121,28 @@ bool Holder::DeadLetter(const Fault& fault) {
 void Holder::OnAcknowledged(std::span<const Slice> slices) {
   acked_ = slices.back().to().offset;
   ReportPassedBefore(acked_);
-  if (context_.dead_letter_limit == 0) return;
   for (const Slice& slice : slices) {
-    for (const Chunk::Entry& record : slice.records()) {
-      dead_letters_in_a_row_ = record.fate == Fate::kDeadLettered ? dead_letters_in_a_row_ + 1 : 0;
-    }
+    if (slice.records().empty()) continue;
+    dead_letters_in_a_row_ = slice.records().back().dead_letters_in_a_row;
   }
 }
 
 void Holder::SearchFor(const Fault& fault, int64_t end) {
-  // A search notes the key of each broken record that it meets, but cannot know what a store
-  // rejects.
-  const bool covered = search_ && fault.cause == Cause::kBrokenRule &&
+  const bool valid = fault.cause == Cause::kStoreRejected;
+  const bool covered = search_ && (!valid || search_->notes_valid) &&
                        search_->from <= fault.offset && fault.offset < search_->tracked_to;
   if (!covered) {
-    search_ = {.epoch = ++context_.last_epoch, .from = fault.offset, .read_to = fault.offset};
+    search_ = {.epoch = ++context_.last_epoch,
+               .from = fault.offset,
+               .read_to = fault.offset,
+               .notes_valid = valid};
+    replaced_.clear();
     context_.work.orders.push_back({.partition = name_.id,
                                     .source_id = name_.source_id,
                                     .epoch = search_->epoch,
                                     .from = Position{.offset = fault.offset},
-                                    .search = true});
+                                    .search = true,
+                                    .notes_valid = valid});
   }
   search_->end = end;
 }
@@ -148,14 +155,28 @@ void Holder::OnFindings(const Findings& findings) {
     Passes& passes = ChangePasses();
     for (const auto& [offset, by] : findings.superseded) {
       const bool held = hold_ && hold_->fault.offset == offset;
-      passes[offset] = {.fate = Fate::kSuperseded,
-                        .reason = absl::StrCat("offset ", by, " has a valid delta under its key")};
+      passes[offset] = SupersededBy(by);
       if (held) hold_->retry_at = Instant::min();
     }
   }
+  replaced_.insert(findings.replaced.begin(), findings.replaced.end());
+  if (hold_ && Supersede(hold_->fault)) hold_->retry_at = Instant::min();
   // The hold's next try begins another.
   if (findings.failed) EndSearch();
   EndSearchIfIdle();
+}
+
+bool Holder::Supersede(const Fault& fault) {
+  if (fault.cause != Cause::kStoreRejected || !supersedes_) return false;
+  const auto found = replaced_.find(fault.offset);
+  if (found == replaced_.end()) return false;
+  // One that could not be dead-lettered has a pass that does not get it past.
+  if (passes_ && passes_->contains(fault.offset) &&
+      passes_->at(fault.offset).fate != Fate::kDeadLettered) {
+    return false;
+  }
+  ChangePasses()[fault.offset] = SupersededBy(found->second);
+  return true;
 }
 
 // It runs on to the end after a release, since bad records tend to come many at a time.

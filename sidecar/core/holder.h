@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -51,6 +52,8 @@ class Holder {
   // Whether a later delta under a blamed record's key releases it.
   void SetSupersedes(bool supersedes) { supersedes_ = supersedes; }
   void OnFindings(const Findings& findings);
+  // Whether a record that the store rejects will now be passed, for a fix that is already known.
+  bool Supersede(const Fault& fault);
 
  private:
   // A reading of the records after a held one, for deltas that supersede it or later bad ones.
@@ -61,6 +64,7 @@ class Holder {
     int64_t tracked_to = 0;
     // The partition's end when the hold began.
     int64_t end = 0;
+    bool notes_valid = false;
   };
 
   void SearchFor(const Fault& fault, int64_t end);
@@ -79,6 +83,8 @@ class Holder {
   int dead_letters_in_a_row_ = 0;
   bool supersedes_ = false;
   std::optional<Search> search_;
+  // What the last search has found of Findings::replaced.
+  std::map<int64_t, int64_t> replaced_;
 };
 
 inline constexpr Duration kHoldReminder = std::chrono::minutes(5);

@@ -54,6 +54,8 @@ void Partition::OnSurvey(const SourceState& source, Instant now) {
   end_ = end;
   checkpoint_in_log_ |= confirmed_ && confirmed_ <= end_;
   if (source.open_ended) return;
+  // A refill cannot get further than the log goes.
+  acked_before_loss_ = std::min(acked_before_loss_, *end);
   // The store may have everything already, and only its word on that is missing.
   context_.work.probe |= !target_ && acked_.offset >= *end;
   target_ = std::min(*end, target_.value_or(*end));
@@ -108,7 +110,9 @@ std::vector<Slice> Partition::Take(Room& room, Instant now) {
 void Partition::PutBack(const Plan::Part& part) {
   if (part.epoch != epoch_) return;
   backlog_.PutBack(part.slices);
-  if (--parts_out_ == 0) oldest_out_ms_.reset();
+  if (--parts_out_ > 0) return;
+  oldest_out_ms_.reset();
+  outage_during_call_ = false;
 }
 
 void Partition::Acknowledge(const Plan::Part& part, const Counts& counts, Instant now) {
@@ -124,6 +128,7 @@ void Partition::Acknowledge(const Plan::Part& part, const Counts& counts, Instan
   acked_ = last.to();
   level_at_ = waiting_since_ = now;
   conflicts_ = 0;
+  outage_during_call_ = false;
   suspicion_.Acquit(acked_.offset);
   holder_.OnAcknowledged(part.slices);
   if (hold() && acked_.offset > hold()->fault.offset && !holder_.Is(Cause::kCheckpointsNotKept)) {
@@ -147,13 +152,15 @@ void Partition::OnPushesTaken(int64_t to, Instant now) {
 
 void Partition::Fail(const Plan::Part& part, absl::Status error, bool alone, Instant now) {
   if (part.epoch != epoch_) return;
+  const bool store_went_down = outage_during_call_;
   PutBack(part);
   if (absl::IsAborted(error) && ++conflicts_ <= kMostConflictsInARow) return;
   doubt_ = Doubt{.error = std::move(error),
                  .slices = part.slices,
                  .alone = alone,
                  .took = now - waiting_since_,
-                 .after_probe = context_.probes};
+                 .after_probe = context_.probes,
+                 .store_went_down = store_went_down};
   context_.work.probe = true;
 }
 
@@ -164,7 +171,8 @@ void Partition::BeginProbe() {
 
 void Partition::OnOutage() {
   OnDisconnect();
-  if (doubt_ && context_.probes > doubt_->after_probe) doubt_->store_went_down = true;
+  outage_during_call_ |= parts_out_ > 0;
+  if (doubt_) doubt_->store_went_down = true;
 }
 
 void Partition::OnCheckpoint(Position checkpoint, Instant now) {
@@ -217,7 +225,8 @@ void Partition::OnRecreated(std::string reason, Instant now) {
 }
 
 void Partition::OnLoss(int64_t had) {
-  acked_before_loss_ = std::max(acked_before_loss_, had);
+  // What the store had of a source that was replaced is no measure of this one.
+  if (!holder_.Is(Cause::kSourceReplaced)) acked_before_loss_ = std::max(acked_before_loss_, had);
   ready_ = false;
   holder_.OnRewind();
 }
@@ -344,7 +353,7 @@ void Partition::StopReading() {
   epoch_ = ++context_.last_epoch;
   if (phase_ == Phase::kReading) Order(std::nullopt);
   read_to_ = 0;
-  heard_ = paused_ = false;
+  heard_ = paused_ = outage_during_call_ = false;
   backlog_.Clear();
   holder_.ForgetPassed();
   parts_out_ = 0;
@@ -366,7 +375,9 @@ void Partition::OnFault(Fault fault, Instant now) {
   const bool newly_passed = replayable() && names(holder_.passes()) && !names(passes_ordered_);
   const bool put_off = fault.cause == Cause::kBrokenRule && fault.offset >= dead_letters_until_ &&
                        suspicion_.failures() == 0;
-  if (newly_passed || put_off || holder_.DeadLetter(fault)) return Read(acked_, now);
+  if (newly_passed || put_off || holder_.DeadLetter(fault) || holder_.Supersede(fault)) {
+    return Read(acked_, now);
+  }
   BeginHold(std::move(fault), now);
 }
 

@@ -107,6 +107,8 @@ class Partition {
   void Order(std::optional<Position> from);
   void UpdateReadiness();
   [[nodiscard]] bool HeldElsewhere() const;
+  // Whether it is held, and more tries are unlikely to help.
+  [[nodiscard]] bool HoldLasts() const;
   [[nodiscard]] bool AtHeldRecordTooSoon(Instant now) const;
   [[nodiscard]] bool replayable() const { return Replayable(kind()); }
 
@@ -144,6 +146,8 @@ class Partition {
   std::optional<int64_t> oldest_out_ms_;
   Instant waiting_since_;
   int conflicts_ = 0;
+  // Whether a Status has failed since the running call began.
+  bool outage_during_call_ = false;
   // Becomes a hold once everything before it is applied.
   std::optional<Fault> upcoming_;
   Holder holder_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/partition.h"
+#include "core/topic_mark.h"
 
 namespace graphsink {
 
@@ -17,7 +18,11 @@ bool Partition::Complete() const {
 
 bool Partition::Stuck() const {
   if (!owned()) return HeldElsewhere();
-  if (!holder_.Stands() || phase_ == Phase::kReading || confirmed_ < acked_.offset) return false;
+  return HoldLasts() && phase_ != Phase::kReading && confirmed_ >= acked_.offset;
+}
+
+bool Partition::HoldLasts() const {
+  if (!holder_.Stands()) return false;
   const bool may_pass = holder_.Is(Cause::kStoreFailed) || holder_.Is(Cause::kUnreadable) ||
                         holder_.Is(Cause::kConsumerFailed);
   return !may_pass || hold()->attempts >= kStrikes || hold()->retry_at == kNever;
@@ -29,17 +34,16 @@ bool Partition::HeldElsewhere() const {
 
 void Partition::UpdateReadiness() {
   if (ready_) return;
-  const bool blamed = HeldElsewhere() || (Stuck() && hold()->fault.blamed());
+  const bool blamed = Stuck() && (owned() ? hold()->fault : *elsewhere_->held).blamed();
   // An open stream has no end to reach.
   const bool complete = Complete() || !Replayable(kind());
   ready_ = blamed || (complete && confirmed_ >= acked_before_loss_);
 }
 
 std::optional<Progress> Partition::Committable() const {
-  if (phase_ != Phase::kReading && phase_ != Phase::kHeld) return std::nullopt;
+  if (!owned() || (phase_ == Phase::kAwaitingCheckpoint && !hold())) return std::nullopt;
   Progress progress{.position = acked_.offset};
-  if (holder_.Stands() && hold()->fault.blamed() && acked_.offset >= held_at_)
-    progress.held = hold()->fault;
+  if (HoldLasts() && acked_.offset >= held_at_) progress.held = hold()->fault;
   return progress;
 }
 
@@ -52,7 +56,7 @@ PartitionStatus Partition::Status(Instant now, int64_t wall_ms) const {
   if (heard_ && !hold()) status.end = std::max(status.end, read_to_);
   status.lag = std::max<int64_t>(0, status.end - status.position);
   status.published = published_;
-  if (kind() == SourceKind::kTopic) status.gap = acked_.mark;
+  if (kind() == SourceKind::kTopic) status.gap = TopicMark::Of(acked_).gap;
 
   if (!owned()) {
     status.state = PartitionState::kElsewhere;

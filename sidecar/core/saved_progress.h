@@ -16,9 +16,11 @@ namespace graphsink {
 // rules if there are any. Stores keep it, so it must not change.
 std::string CheckpointSourceId(const SourceState& source);
 
+bool HasRules(std::string_view checkpoint_source_id);
+
 // What a store's checkpoints say about the sources of one sink.
 struct SavedProgress {
-  static SavedProgress From(std::span<const Checkpoint> checkpoints, std::string_view sink_name,
+  static SavedProgress From(const StoreReport& report, std::string_view sink_name,
                             int32_t sink_version, std::span<const SourceState* const> sources);
 
   std::map<CheckpointKey, Position> positions;

@@ -39,6 +39,8 @@ struct ReadOrder {
   int64_t dead_letters_until = INT64_MAX;
   // Whether it is for a search, beside the main reading. A search begins at a blamed record.
   bool search = false;
+  // Whether the search notes valid records too, since the store may go on to reject some of them.
+  bool notes_valid = false;
 };
 
 // A line for the log.

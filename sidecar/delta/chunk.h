@@ -24,6 +24,8 @@ struct Chunk {
     uint32_t deltas_end = 0;
     // If it has no deltas.
     Fate fate = Fate::kPassedOver;
+    // How many went to the dead-letter topic, up to this one.
+    int dead_letters_in_a_row = 0;
   };
 
   // Closes a record. Its deltas are those that were added since the previous one.

@@ -1,8 +1,10 @@
 #include "kafka/consumer.h"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <map>
+#include <mutex>
 #include <set>
 #include <utility>
 #include <vector>
@@ -138,6 +140,8 @@ class SimpleConsumer final : public Consumer {
     return traffic;
   }
 
+  [[nodiscard]] bool reconnected() const override { return reconnected_; }
+
   void Wake() override { rd_kafka_queue_yield(queue_.get()); }
 
  private:
@@ -171,6 +175,7 @@ class SimpleConsumer final : public Consumer {
         fetched.error = rd_kafka_message_errstr(message);
         break;
       }
+      leader_epochs_[records_.size()] = rd_kafka_message_leader_epoch(message);
       records_.push_back(RecordOf(*message, fetched.topic));
       if (!headers_.empty()) {
         records_.back().headers = HeadersOf(*message, headers_[records_.size() - 1]);
@@ -180,6 +185,7 @@ class SimpleConsumer final : public Consumer {
     }
     memory_bytes += bytes;
     fetched.records = records_;
+    fetched.leader_epochs = std::span(leader_epochs_).first(records_.size());
     handle(fetched);
     return records_.size() + (fetched.then == Fetched::Then::kMore ? 0 : 1);
   }
@@ -195,7 +201,23 @@ class SimpleConsumer final : public Consumer {
 
   static rd_kafka_resp_err_t OnNew(rd_kafka_t* handle, const rd_kafka_conf_t* /*conf*/, void* self,
                                    char* /*error*/, size_t /*error_size*/) {
+    rd_kafka_interceptor_add_on_broker_state_change(handle, "graphsink", OnBrokerState, self);
     return rd_kafka_interceptor_add_on_response_received(handle, "graphsink", OnResponse, self);
+  }
+
+  static rd_kafka_resp_err_t OnBrokerState(rd_kafka_t* /*handle*/, int32_t broker_id,
+                                           const char* /*protocol*/, const char* /*host*/,
+                                           int /*port*/, const char* state, void* self) {
+    auto& consumer = *static_cast<SimpleConsumer*>(self);
+    const std::scoped_lock lock(consumer.brokers_mutex_);
+    if (std::string_view(state) == "UP") {
+      if (consumer.lost_a_broker_) consumer.reconnected_ = true;
+      // The connections to --brokers have no id, and are closed once the cluster is known.
+      if (broker_id >= 0) consumer.brokers_reached_.insert(broker_id);
+    } else if (std::string_view(state) == "DOWN") {
+      consumer.lost_a_broker_ |= consumer.brokers_reached_.contains(broker_id);
+    }
+    return RD_KAFKA_RESP_ERR_NO_ERROR;
   }
 
   static rd_kafka_resp_err_t OnResponse(rd_kafka_t* /*handle*/, int /*socket*/,
@@ -213,11 +235,18 @@ class SimpleConsumer final : public Consumer {
   size_t sizable_ = 0;
   std::atomic<size_t> wire_bytes_ = 0;
   std::atomic<size_t> sizable_wire_bytes_ = 0;
+  std::atomic<bool> reconnected_ = false;
+  std::mutex brokers_mutex_;
+  // Guarded by brokers_mutex_.
+  std::set<int32_t> brokers_reached_;
+  bool lost_a_broker_ = false;
+
   std::unique_ptr<Client> client_;
   Queue queue_;
   std::map<std::string, OpenTopic> topics_;
   std::vector<rd_kafka_message_t*> messages_{kMostMessagesAPoll};
   std::vector<Record> records_;
+  std::array<int32_t, kMostMessagesAPoll> leader_epochs_{};
   // Each record's, if they are read.
   std::vector<std::vector<Header>> headers_;
 };

@@ -33,6 +33,8 @@ struct Fetched {
   int32_t partition = 0;
   // Their marks are 0.
   std::span<Record> records;
+  // Of the leader that wrote each record. -1 if the broker does not say.
+  std::span<const int32_t> leader_epochs;
   Then then = Then::kMore;
   int64_t end_offset = 0;
   std::string_view error;
@@ -55,6 +57,10 @@ class Consumer {
   // Waits at most `longest`, and hands over what there is. Returns the traffic since the last call.
   virtual Traffic Poll(std::chrono::milliseconds longest,
                        const std::function<void(const Fetched&)>& handle) = 0;
+
+  // Whether it has connected to a broker after losing one. That may have been restored meanwhile,
+  // which librdkafka does not notice. It is true before any record comes that way.
+  [[nodiscard]] virtual bool reconnected() const = 0;
 
   // Ends the wait of the running Poll, or of the next.
   virtual void Wake() = 0;

@@ -87,7 +87,7 @@ class KafkaGroup final : public Group {
         rd_kafka_committed(client_->get(), list.get(), static_cast<int>(timeout / 1ms));
     for (const auto& entry : std::span(list->elems, list->cnt)) {
       if (error == RD_KAFKA_RESP_ERR_NO_ERROR) error = entry.err;
-      if (entry.offset <= 0) continue;
+      if (entry.offset < 0) continue;
       const std::string_view note(static_cast<const char*>(entry.metadata), entry.metadata_size);
       offsets[{.source = entry.topic, .number = entry.partition}] = {entry.offset,
                                                                      std::string(note)};
@@ -183,6 +183,7 @@ class KafkaGroup final : public Group {
     // These pass by themselves, or are reported as the source's problem.
     const bool passing = error == RD_KAFKA_RESP_ERR_REBALANCE_IN_PROGRESS ||
                          error == RD_KAFKA_RESP_ERR_ILLEGAL_GENERATION ||
+                         error == RD_KAFKA_RESP_ERR_COORDINATOR_LOAD_IN_PROGRESS ||
                          error == RD_KAFKA_RESP_ERR__ASSIGNMENT_LOST ||
                          error == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART;
     if (passing) return;

@@ -20,27 +20,29 @@ Findings FixFinder::Read(const Delivery& delivery) {
   Chunk chunk;
   for (const Record& record : delivery.records) {
     if (!record.key || record.value.empty()) continue;
-    // The first may be valid, and rejected by the store.
-    const bool bad = record.position == order.from || !decoder_->Decode({&record, 1}, chunk).ok();
-    Note(record, bad, search, findings);
+    const bool valid = decoder_->Decode({&record, 1}, chunk).ok();
+    if (valid) Resolve(record, search, findings);
+    if (!valid || order.notes_valid) Note(record, valid, search);
   }
   findings.tracked_to = search.full_at.value_or(findings.read_to);
   return findings;
 }
 
-void FixFinder::Note(const Record& record, bool bad, Search& search, Findings& findings) {
+void FixFinder::Note(const Record& record, bool valid, Search& search) {
   const int64_t offset = record.position.offset;
-  if (bad) {
-    if (search.bytes > kMostTrackedBytes && !search.full_at) search.full_at = offset;
-    if (search.full_at) return;
-    search.waiting[*record.key].push_back(offset);
-    search.bytes += record.key->size() + kEntryOverheadBytes;
-  } else if (const auto found = search.waiting.find(*record.key); found != search.waiting.end()) {
-    for (const int64_t superseded : found->second) {
-      findings.superseded.emplace_back(superseded, offset);
-    }
-    search.waiting.erase(found);
+  if (search.bytes > kMostTrackedBytes && !search.full_at) search.full_at = offset;
+  if (search.full_at) return;
+  search.waiting[*record.key].push_back({.offset = offset, .valid = valid});
+  search.bytes += record.key->size() + kEntryOverheadBytes;
+}
+
+void FixFinder::Resolve(const Record& fix, Search& search, Findings& findings) {
+  const auto found = search.waiting.find(*fix.key);
+  if (found == search.waiting.end()) return;
+  for (const auto [offset, valid] : found->second) {
+    (valid ? findings.replaced : findings.superseded).emplace_back(offset, fix.position.offset);
   }
+  search.waiting.erase(found);
 }
 
 }  // namespace graphsink

@@ -14,7 +14,7 @@
 namespace graphsink {
 
 // Reads on from a blamed record, for later valid deltas under its key and under the key of each
-// broken record on the way. One thread calls it.
+// broken record on the way, or of each record if the order says so. One thread calls it.
 class FixFinder {
  public:
   explicit FixFinder(std::unique_ptr<Decoder> decoder) : decoder_(std::move(decoder)) {}
@@ -22,16 +22,22 @@ class FixFinder {
   Findings Read(const Delivery& delivery);
 
  private:
+  struct Noted {
+    int64_t offset = 0;
+    bool valid = false;
+  };
+
   struct Search {
     Epoch epoch = 0;
-    // Bad records' offsets, by key.
-    absl::flat_hash_map<std::string, std::vector<int64_t>> waiting;
+    // By key.
+    absl::flat_hash_map<std::string, std::vector<Noted>> waiting;
     size_t bytes = 0;
     // Where it ran out of room for more.
     std::optional<int64_t> full_at;
   };
 
-  static void Note(const Record& record, bool bad, Search& search, Findings& findings);
+  static void Note(const Record& record, bool valid, Search& search);
+  static void Resolve(const Record& fix, Search& search, Findings& findings);
 
   const std::unique_ptr<Decoder> decoder_;
   std::map<PartitionId, Search> searches_;

@@ -44,7 +44,6 @@ Arrival Triage::Decode(const Delivery& delivery, Chunk& chunk) {
       fault.cause = Cause::kStoreRejected;
       fault.reason = pass.reason;
       PassOver(order, run.front(), pass.fate, std::move(fault), chunk, arrival);
-      streak.dead_letters = pass.fate == Fate::kDeadLettered ? streak.dead_letters + 1 : 0;
       continue;
     }
     const absl::Status error = decoder_->Decode(plain, chunk);
@@ -55,7 +54,6 @@ Arrival Triage::Decode(const Delivery& delivery, Chunk& chunk) {
     Fault fault = FaultOf(refused, error);
     if (fault.blamed() && fault.offset < order.dead_letters_until && streak.dead_letters < limit_) {
       PassOver(order, refused, Fate::kDeadLettered, std::move(fault), chunk, arrival);
-      ++streak.dead_letters;
     } else {
       arrival.fault = std::move(fault);
     }
@@ -79,6 +77,9 @@ void Triage::PassOver(const ReadOrder& order, const Record& record, Fate fate, F
     }
   }
   chunk.EndRecord(record.position, record.timestamp_ms, fate);
+  int& in_a_row = streaks_[order.partition].dead_letters;
+  in_a_row = fate == Fate::kDeadLettered ? in_a_row + 1 : 0;
+  chunk.records.back().dead_letters_in_a_row = in_a_row;
   arrival.passed.push_back(
       {.action = ActionOf(fate), .partition = arrival.partition, .fault = std::move(fault)});
 }

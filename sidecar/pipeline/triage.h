@@ -41,7 +41,8 @@ class Triage {
     int dead_letters = 0;
   };
 
-  // Adds the record with no deltas. If that fails, it sets the arrival's fault instead.
+  // Adds the record with no deltas, and counts it in the streak. If that fails, it sets the
+  // arrival's fault instead.
   void PassOver(const ReadOrder& order, const Record& record, Fate fate, Fault fault, Chunk& chunk,
                 Arrival& arrival);
 

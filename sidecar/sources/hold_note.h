@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,23 +16,25 @@
 // store would otherwise wait for that partition for ever.
 namespace graphsink {
 
-inline constexpr std::string_view kBrokenNote = "held: broken rule";
-inline constexpr std::string_view kRejectedNote = "held: store rejected";
+// A note's first line, in Cause's order.
+inline constexpr auto kHoldNotes = std::to_array<std::string_view>(
+    {"held: broken rule", "held: store rejected", "held: store failed", "held: store crashed",
+     "held: checkpoints not kept", "held: source replaced", "held: gap", "held: unreadable",
+     "held: consumer failed"});
 
 inline std::string HoldNote(const Fault& fault) {
   constexpr size_t kMostKeyBytes = 200;
   constexpr size_t kMostReasonBytes = 600;
-  return absl::StrCat(fault.cause == Cause::kBrokenRule ? kBrokenNote : kRejectedNote, "\n",
-                      fault.offset, "\n", Printable(fault.key, kMostKeyBytes), "\n",
+  return absl::StrCat(kHoldNotes.at(static_cast<size_t>(fault.cause)), "\n", fault.offset, "\n",
+                      Printable(fault.key, kMostKeyBytes), "\n",
                       Printable(fault.reason, kMostReasonBytes));
 }
 
 inline std::optional<Fault> HoldOf(std::string_view note) {
   const std::vector<std::string_view> fields = absl::StrSplit(note, '\n');
-  if (fields.size() != 4 || (fields[0] != kBrokenNote && fields[0] != kRejectedNote)) {
-    return std::nullopt;
-  }
-  Fault fault{.cause = fields[0] == kBrokenNote ? Cause::kBrokenRule : Cause::kStoreRejected,
+  const auto* const cause = std::ranges::find(kHoldNotes, fields[0]);
+  if (fields.size() != 4 || cause == kHoldNotes.end()) return std::nullopt;
+  Fault fault{.cause = static_cast<Cause>(cause - kHoldNotes.begin()),
               .key = Printable(fields[2]),
               .reason = Printable(fields[3])};
   return absl::SimpleAtoi(fields[1], &fault.offset) ? std::optional(fault) : std::nullopt;

@@ -20,6 +20,12 @@ constexpr Duration kIdentityLease = 250ms;
 
 }  // namespace
 
+void TopicReader::Cursor::Restart() {
+  next = Next::kRestart;
+  check.reset();
+  if (const auto last = TopicMark::Of(position).last) check.emplace(*last, position.offset);
+}
+
 TopicReader::TopicReader(const TopicOptions& options, kafka::Admin& admin, Deliver deliver)
     : options_(options), admin_(admin), deliver_(std::move(deliver)), thread_([this] { Run(); }) {}
 
@@ -51,7 +57,7 @@ void TopicReader::Run() {
     // A wake-up is lost if the consumer is busy then, so the wait is short.
     const kafka::Consumer::Traffic traffic =
         consumer_->Poll(200ms, [this](const kafka::Fetched& fetched) { Handle(fetched); });
-    if (fetch_size_.Observe(traffic)) ReplaceConsumer(nullptr);
+    if (fetch_size_.Observe(traffic) || consumer_->reconnected()) ReplaceConsumer(nullptr);
   }
   ReplaceConsumer(nullptr);
 }
@@ -67,6 +73,7 @@ void TopicReader::TakeOrders() {
     if (!old_id.empty() && old_id != order.source_id) ReplaceConsumer(nullptr);
     const Position from = *order.from;
     Cursor& cursor = cursors_[id] = {.order = std::move(order), .position = from};
+    cursor.Restart();
     if (const auto lost = truncated_.find(id);
         lost != truncated_.end() && lost->second.at == from) {
       Fail(cursor, Cause::kSourceReplaced, lost->second.reason);
@@ -81,14 +88,15 @@ void TopicReader::MoveCursors() {
     if (consumer.ok()) ReplaceConsumer(*std::move(consumer));
     for (Cursor& cursor : cursors_ | std::views::values) {
       if (cursor.next == Cursor::Next::kStop) continue;
-      cursor.next = Cursor::Next::kRestart;
+      cursor.Restart();
       if (!consumer_) Fail(cursor, Cause::kUnreadable, error);
     }
   }
   for (auto& [id, cursor] : cursors_) {
     if (consumer_ && cursor.next == Cursor::Next::kStop) consumer_->Stop(id.source, id.number);
     if (cursor.next != Cursor::Next::kRestart) continue;
-    consumer_->Start(id.source, id.number, cursor.position.offset);
+    consumer_->Start(id.source, id.number,
+                     cursor.check ? cursor.check->from() : cursor.position.offset);
     cursor.next = Cursor::Next::kReadOn;
   }
   std::erase_if(cursors_,
@@ -101,37 +109,64 @@ void TopicReader::ReplaceConsumer(std::unique_ptr<kafka::Consumer> consumer) {
   consumer_.swap(consumer);
 }
 
-void TopicReader::Handle(const kafka::Fetched& fetched) {
+void TopicReader::Handle(kafka::Fetched fetched) {
   const auto entry =
       cursors_.find({.source = std::string(fetched.topic), .number = fetched.partition});
-  if (entry == cursors_.end() || entry->second.next != Cursor::Next::kReadOn) return;
+  if (entry == cursors_.end() || consumer_->reconnected()) return;
   Cursor& cursor = entry->second;
-
-  Delivery delivery{.from = cursor.position, .to = cursor.position, .records = fetched.records};
-  for (Record& record : fetched.records) {
-    if (record.position.offset < delivery.to.offset) {
-      return Fail(cursor, Cause::kUnreadable, "the broker sent records out of order");
-    }
-    record.position.mark = cursor.position.mark;
-    delivery.to.offset = record.position.offset + 1;
-  }
-  // Transaction markers and aborted records at the end would otherwise be lag for ever.
-  if (fetched.then == Then::kEnd) {
-    delivery.to.offset = std::max(delivery.to.offset, fetched.end_offset);
-  }
-  const bool at_end = fetched.then == Then::kEnd;
-  if (at_end && delivery.to == delivery.from && cursor.delivered_any) return;
+  const auto reads_on = [&] { return cursor.next == Cursor::Next::kReadOn; };
+  if (!reads_on()) return;
+  const bool nothing_new = fetched.records.empty() && fetched.then == Then::kEnd &&
+                           fetched.end_offset <= cursor.position.offset;
+  if (nothing_new && cursor.delivered_any && !cursor.check) return;
   if (!IsSameTopic(cursor.order)) {
     return Fail(cursor, Cause::kUnreadable, "the topic has been deleted, and perhaps re-created");
   }
-  if (at_end || delivery.to != delivery.from) Hand(cursor, delivery);
-  if (cursor.next != Cursor::Next::kReadOn) return;
+  if (cursor.check) Check(cursor, fetched);
+  if (reads_on() && !cursor.check) HandRecords(cursor, fetched);
+  if (!reads_on()) return;
 
+  if (fetched.then == Then::kEnd && cursor.check) {
+    HandleOutOfRange(cursor, "the log's committed records end before this offset");
+  }
   if (fetched.then == Then::kOutOfRange) HandleOutOfRange(cursor, fetched.error);
   if (fetched.then == Then::kTruncated) {
     FailTruncated(cursor, "the broker cut the log back below this offset");
   }
   if (fetched.then == Then::kError) Fail(cursor, Cause::kUnreadable, Printable(fetched.error));
+}
+
+void TopicReader::Check(Cursor& cursor, kafka::Fetched& fetched) {
+  switch (cursor.check->Read(fetched)) {
+    case LogCheck::Verdict::kReadOn:
+      break;
+    case LogCheck::Verdict::kLookFurtherBack:
+      cursor.next = Cursor::Next::kRestart;
+      break;
+    case LogCheck::Verdict::kSameLog:
+      cursor.check.reset();
+      break;
+    case LogCheck::Verdict::kOtherLog:
+      FailTruncated(
+          cursor, "the log was cut back below this offset and has grown again with other records");
+      break;
+  }
+}
+
+void TopicReader::HandRecords(Cursor& cursor, const kafka::Fetched& fetched) {
+  const Position from = cursor.position;
+  int64_t to = from.offset;
+  for (const Record& record : fetched.records) {
+    if (record.position.offset < to) {
+      return Fail(cursor, Cause::kUnreadable, "the broker sent records out of order");
+    }
+    to = record.position.offset + 1;
+  }
+  const bool at_end = fetched.then == Then::kEnd;
+  // Transaction markers and aborted records at the end would otherwise be lag for ever.
+  if (at_end) to = std::max(to, fetched.end_offset);
+  if (to == from.offset && (!at_end || cursor.delivered_any)) return;
+  Hand(cursor, {.from = from, .to = MarkRecords(from, fetched, to), .records = fetched.records});
 }
 
 void TopicReader::Hand(Cursor& cursor, Delivery delivery) {
@@ -174,14 +209,22 @@ void TopicReader::HandleOutOfRange(Cursor& cursor, std::string_view error) {
     return offsets.ok() ? offsets->back() : std::nullopt;
   };
   const Position at = cursor.position;
-  const int64_t start = ask(kafka::Admin::Offset::kStart).value_or(at.offset);
+  const int64_t start = ask(kafka::Admin::Offset::kStart).value_or(0);
   const int64_t end = ask(kafka::Admin::Offset::kEnd).value_or(at.offset);
   if (at.offset > end) {
     return FailTruncated(
         cursor,
         absl::StrCat("the store's checkpoint is past the end of the log, which was at ", end));
   }
-  if (at.offset >= start) return Fail(cursor, Cause::kUnreadable, Printable(error));
+  if (at.offset >= start) {
+    if (!cursor.check || cursor.check->from() >= start) {
+      return Fail(cursor, Cause::kUnreadable, Printable(error));
+    }
+    // Retention has removed only what the store has.
+    cursor.check->StartAt(start);
+    cursor.next = Cursor::Next::kRestart;
+    return;
+  }
 
   const std::string what = absl::StrCat("offsets ", at.offset, " to ", start - 1,
                                         " were removed from the topic before the store had them");
@@ -190,8 +233,9 @@ void TopicReader::HandleOutOfRange(Cursor& cursor, std::string_view error) {
                 absl::StrCat(what, "; to go on without them, run with --accept-gap"));
   }
   LOG(WARNING) << Describe(id, SourceKind::kTopic) << ": " << what << "; going on without them";
-  Hand(cursor, {.from = at, .to = {.offset = start, .mark = at.mark + start - at.offset}});
-  if (cursor.next == Cursor::Next::kReadOn) cursor.next = Cursor::Next::kRestart;
+  const TopicMark crossed{.gap = TopicMark::Of(at).gap + start - at.offset};
+  Hand(cursor, {.from = at, .to = crossed.At(start)});
+  if (cursor.next == Cursor::Next::kReadOn) cursor.Restart();
 }
 
 void TopicReader::FailTruncated(Cursor& cursor, std::string_view what) {

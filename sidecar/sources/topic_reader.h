@@ -12,12 +12,13 @@
 #include "kafka/fetch_size.h"
 #include "pipeline/mailbox.h"
 #include "pipeline/source.h"
+#include "sources/log_check.h"
 #include "sources/topic_options.h"
 
 namespace graphsink {
 
 // One thread with one consumer, which reads the partitions that it is ordered to. A position's mark
-// counts the offsets that --accept-gap has crossed, so that the status shows them after a restart.
+// is a TopicMark.
 class TopicReader {
  public:
   TopicReader(const TopicOptions& options, kafka::Admin& admin, Deliver deliver);
@@ -29,10 +30,15 @@ class TopicReader {
 
  private:
   struct Cursor {
+    // Has it read from `position` anew, once the log is seen to be the one that led there.
+    void Restart();
+
     ReadOrder order;
     // Everything before it has been delivered.
     Position position;
     bool delivered_any = false;
+    // Nothing is delivered while there is one.
+    std::optional<LogCheck> check;
     // What to do once the consumer is out of its poll. Until then, what it hands over is ignored.
     enum class Next : uint8_t { kReadOn, kRestart, kStop } next = Next::kRestart;
   };
@@ -53,7 +59,9 @@ class TopicReader {
   void TakeOrders();
   void MoveCursors();
   void ReplaceConsumer(std::unique_ptr<kafka::Consumer> consumer);
-  void Handle(const kafka::Fetched& fetched);
+  void Handle(kafka::Fetched fetched);
+  void Check(Cursor& cursor, kafka::Fetched& fetched);
+  void HandRecords(Cursor& cursor, const kafka::Fetched& fetched);
   void Hand(Cursor& cursor, Delivery delivery);
   void Fail(Cursor& cursor, Cause cause, std::string reason);
   bool IsSameTopic(const ReadOrder& order);

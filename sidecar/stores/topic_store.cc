@@ -18,6 +18,7 @@
 #include "kafka/scan.h"
 #include "stores/checkpoint_table.h"
 #include "stores/published_versions.h"
+#include "stores/rules_headers.h"
 
 namespace graphsink {
 namespace {
@@ -69,7 +70,8 @@ class TopicStore final : public Store {
     return StoreReport{.serving = true,
                        .checkpoints = checkpoints_.All(),
                        .detail = detail_,
-                       .preferred_batch_bytes = kBatchBytes};
+                       .preferred_batch_bytes = kBatchBytes,
+                       .filled_from = rules_.sources()};
   }
 
   Call Prepare(const Batch& batch) override {
@@ -103,13 +105,17 @@ class TopicStore final : public Store {
     if (!producer.ok()) return producer.status();
     if (std::exchange(topic_id_, topic.id) != topic.id) {
       versions_.Clear();
+      rules_ = {};
       read_to_.clear();
       const std::scoped_lock forget(checkpoints_mutex_);
       checkpoints_ = {};
     }
+    kafka::Options reading = options_.kafka;
+    reading.read_headers = options_.mapped;
     absl::Status status =
-        kafka::Scan(options_.kafka, *admin_, options_.topic, read_to_, [&](const auto records) {
+        kafka::Scan(reading, *admin_, options_.topic, read_to_, [&](const auto records) {
           versions_.Read(records);
+          rules_.Read(records);
           return absl::OkStatus();
         });
     if (status.ok()) status = ReadCheckpoints();
@@ -118,6 +124,7 @@ class TopicStore final : public Store {
         admin_->Setting(options_.topic, kafka::kCleanupPolicy).value_or("compact");
     detail_ =
         policy == "compact" ? "" : "not compacted, so retention will remove what is published";
+    group_.reset();
     producer_ = *std::move(producer);
     open_ = true;
     return absl::OkStatus();
@@ -132,8 +139,12 @@ class TopicStore final : public Store {
       for (int32_t number = 0; number < topic->partitions; ++number)
         partitions.insert({name, number});
     }
-    const auto group = kafka::Group::Create(options_.kafka, options_.group, {}, nullptr);
-    return group.ok() ? (*group)->Fetch(partitions, 5s) : group.status();
+    if (!group_) {
+      auto group = kafka::Group::Create(options_.kafka, options_.group, {}, nullptr);
+      if (!group.ok()) return group.status();
+      group_ = *std::move(group);
+    }
+    return group_->Fetch(partitions, 5s);
   }
 
   absl::Status AwaitOtherWriter(int32_t partitions) {
@@ -184,10 +195,13 @@ class TopicStore final : public Store {
 
   absl::Status Publish(const Batch& batch, const RowIndexes& stale) {
     absl::Status status = producer_->Begin();
+    // Only the first record gets these.
+    std::vector<Header> rules = rules_.For(batch.ranges);
     uint32_t row = 0;
     for (const Batch::Group& group : batch.groups) {
       for (const Delta* delta : group) {
-        if (status.ok() && !std::ranges::binary_search(stale, row++)) status = Send(*delta);
+        if (!status.ok() || std::ranges::binary_search(stale, row++)) continue;
+        status = Send(*delta, std::exchange(rules, {}));
       }
     }
     for (const Delta* packed : batch.messages) {
@@ -205,11 +219,16 @@ class TopicStore final : public Store {
     return status.ok() ? producer_->Commit(offsets) : status;
   }
 
-  absl::Status Send(const Delta& delta) {
+  absl::Status Send(const Delta& delta, std::vector<Header> more) {
     const absl::StatusOr<std::string_view> value = writer_.AsRecord(delta);
     if (!value.ok()) return value.status();
     const Envelope envelope(delta);
-    const auto headers = envelope.headers();
+    const auto usual = envelope.headers();
+    std::span<const Header> headers = usual;
+    if (!more.empty()) {
+      more.insert(more.begin(), usual.begin(), usual.end());
+      headers = more;
+    }
     return producer_->Send({.key = envelope.key(), .value = *value, .headers = headers});
   }
 
@@ -234,7 +253,11 @@ class TopicStore final : public Store {
   std::mutex writer_mutex_;
   // Guarded by writer_mutex_.
   std::unique_ptr<kafka::Producer> producer_;
+  // Kept only while the topic is not open.
+  std::unique_ptr<kafka::Group> group_;
   PublishedVersions versions_;
+  // Only Status changes its sources().
+  RulesHeaders rules_;
   std::vector<int64_t> read_to_;
   DeltaWriter writer_;
   std::optional<Standby> standby_;

@@ -18,6 +18,8 @@ struct TopicStoreOptions {
   // The topics that are read. Checkpoints of other sources are kept in memory only.
   std::vector<std::string> source_topics;
   Duration timeout{};
+  // Whether a mapping makes the deltas. Then the topic's headers are read for earlier rules.
+  bool mapped = false;
 };
 
 // Publishes each batch to a topic, in one transaction with its checkpoints. It leaves out a delta

@@ -6,10 +6,11 @@ import tomllib
 import grpc
 import pytest
 
-from integration.support.database import Database
+from integration.support.database import Database, rows
 from integration.support.deltas import key, lines, node, nodes
 from integration.support.model import exported, model
 from integration.support.programs import refusal
+from integration.support.store import Store
 
 Code = grpc.StatusCode
 
@@ -43,6 +44,30 @@ def test_many_fixes_are_found_in_one_search(rig, new_topic):
     assert exported(result.stdout) == topic.expected()
     assert "3000 superseded" in result.stderr
     assert result.stderr.count("held:") < 100
+
+
+class StoreThatRejectsVersion0(Store):
+    def ApplyDelta(self, request, context):
+        if any(row.version == 0 for row in rows(request)):
+            context.abort(Code.INVALID_ARGUMENT, self.error_text)
+        return super().ApplyDelta(request, context)
+
+
+def test_the_fixes_of_many_rejected_records_are_found_in_one_search(rig, new_topic):
+    topic = new_topic()
+    # This one is accepted, so the later and older delta under its key must not replace it.
+    topic.publish([node("bad0", 0), node("good", 9)])
+    topic.publish([*(node(f"bad{i}", 0) for i in range(1, 30)), *nodes(2000)])
+    topic.publish([*(node(f"bad{i}", 1) for i in range(30)), node("good", 1)])
+    store = StoreThatRejectsVersion0(rig.address())
+    store.start()
+    try:
+        result = rig.once(*topic.flags, "--store", store.address, "--batch-rows", 20)
+    finally:
+        store.stop()
+    assert store.graph() == topic.expected()
+    assert "30 superseded" in result.stderr
+    assert result.stderr.count("held:") < 4
 
 
 def test_a_fix_releases_what_the_store_rejects_but_not_what_it_fails_on(rig, new_topic):

@@ -3,6 +3,8 @@
 import json
 import random
 
+import pytest
+
 from integration.support.consumer import Consumer, produce
 from integration.support.deltas import edge, history, key, node, nodes
 from integration.support.model import model
@@ -160,6 +162,31 @@ def test_a_file_and_pushes_go_to_a_topic(rig, kafka, new_topic):
     assert sidecar.http("/v1/records", json.dumps(node("pushed")))[0] == 200
     assert compacted(target) == model([*history(200), node("pushed")])
     assert "is a topic" in sidecar.ask("get", "pushed", code=1).stderr
+
+
+@pytest.mark.parametrize("kind", ["file", "topic"])
+def test_changed_rules_are_noticed_with_no_checkpoint_left(rig, kafka, new_topic, kind):
+    source, target = new_topic(1, "delete"), new_topic(2)
+    events = [json.dumps({"n": i % 3}) for i in range(12)]
+    source.send((None, event) for event in events)
+    file = ["--file", rig.file("\n".join(events)), "--brokers", kafka.brokers]
+
+    def run(label, *more, code=0):
+        nodes = {"n": {"id": "n:{n}", "labels": label}}
+        rules = rig.file(json.dumps({"rules": [{"version": "offset", "nodes": nodes}]}), ".yaml")
+        # A new group has no offsets, like one whose offsets have expired.
+        read = file if kind == "file" else [*source.flags, "--group", target.name + rules.stem]
+        flags = ["--mapping", rules, "--store", f"topic:{target.name}", "--batch-rows", 2]
+        return rig.once(*read, *flags, *more, code=code).stderr
+
+    run("Old")
+    target.compact()
+    assert "done: 0 applied" in run("Old")
+    assert "other mapping rules" in run("New", code=1)
+    run("New", "--name", "unrelated")
+    target.recreate()
+    run("New")
+    assert all(json.loads(record.value())["labels"] == ["New"] for record in target.records())
 
 
 def test_it_refuses_to_feed_itself(new_topic):

@@ -131,3 +131,22 @@ def test_once_on_a_shared_store_waits_for_every_partition(rig, new_topic):
     member(rig, topic, store.address).wait_until(lambda: store.calls)
     rig.once(*topic.flags, "--store", store.address, "--name", topic.name, *SHORT_SESSION)
     assert store.graph() == topic.expected()
+
+
+@pytest.mark.parametrize("cause", ["STORE_FAILED", "GAP", "SOURCE_REPLACED"])
+def test_once_does_not_wait_for_a_partition_that_another_sidecar_holds(rig, new_topic, cause):
+    topic, store = new_topic(1, "delete"), rig.store(shared=True)
+    flags = [*topic.flags, "--store", store.address, "--name", topic.name, *SHORT_SESSION]
+    topic.publish(nodes(5))
+    if cause == "STORE_FAILED":
+        store.errors = {"n0": Code.INTERNAL}
+    elif cause == "GAP":
+        topic.remove_before(2)
+    else:
+        rig.once(*flags)
+        topic.recreate()
+        topic.publish(nodes(5))
+    reason = member(rig, topic, store.address).held(cause).reason
+    assert reason in rig.once(*flags, code=1).stderr.splitlines()[-1]
+    # Only a blamed record counts as done.
+    assert not member(rig, topic, store.address).in_state("HELD").ready

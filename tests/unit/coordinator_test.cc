@@ -254,6 +254,23 @@ TEST_F(CoordinatorTest, AnOutageHoldsNothing) {
   EXPECT_THAT(log_, SizeIs(2));
 }
 
+TEST_F(CoordinatorTest, AnOutageThatEndsJustAfterACallTimesOutHoldsNothing) {
+  for (const bool probe_fails_first : {true, false}) {
+    Start({1});
+    Arrive(0, 0, 1);
+    const PlanPtr plan = Next();
+    core_->BeginProbe();
+    const auto fail_probe = [&] { core_->EndProbe(absl::DeadlineExceededError("frozen"), now_); };
+    if (probe_fails_first) fail_probe();
+    Pass(30s);
+    Finish(plan, absl::DeadlineExceededError("late"));
+    if (!probe_fails_first) fail_probe();
+    Probe();
+    EXPECT_FALSE(Status().partitions[0].hold);
+    EXPECT_EQ(Ranges(Next()), "0:[0,1)");
+  }
+}
+
 TEST_F(CoordinatorTest, AHeldRecordIsReadAgainWithBackoffAndLoggedOnce) {
   Start({5});
   const Instant began = now_;
@@ -299,6 +316,19 @@ TEST_F(CoordinatorTest, ACheckpointAtTheEndCountsOnlyOnceTheSourceHasAcceptedIt)
   EXPECT_EQ(core_->outcome(), Coordinator::Outcome::kUnfinished);
   Arrive(0, 9, 9, Fault{.cause = Cause::kSourceReplaced, .offset = 9});
   EXPECT_EQ(core_->outcome(), Coordinator::Outcome::kStuck);
+}
+
+TEST_F(CoordinatorTest, ACheckpointThatWasPastTheEndIsNoGoalForTheRefill) {
+  table_.Save({{{.to = {{"graphsink", 1, "id", 0}, "t", {.offset = 9}}}}});
+  Start({5});
+  Arrive(0, 9, 9, Fault{.cause = Cause::kSourceReplaced, .offset = 9});
+  table_ = {};
+  Probe();
+  Arrive(0, 0, 5);
+  Finish(Next());
+  Probe();
+  EXPECT_TRUE(Status().ready);
+  EXPECT_FALSE(Status().partitions[0].refilling);
 }
 
 TEST_F(CoordinatorTest, ARecreatedTopicIsHeldUntilTheStoreIsEmptied) {

@@ -1797,7 +1797,7 @@ type PartitionStatus struct {
 	LagSeconds float64 `protobuf:"fixed64,7,opt,name=lag_seconds,json=lagSeconds,proto3" json:"lag_seconds,omitempty"`
 	Counts     *Counts `protobuf:"bytes,8,opt,name=counts,proto3" json:"counts,omitempty"`
 	// Set while the partition is held, and while the held record is being tried again. For a
-	// partition that is elsewhere, set if that sidecar holds it on a blamed record.
+	// partition that is elsewhere, set if that sidecar holds it and more tries are unlikely to help.
 	Failure *Failure `protobuf:"bytes,9,opt,name=failure,proto3" json:"failure,omitempty"`
 	// Offsets that were removed before the store had them, and that --accept-gap crossed.
 	Gap           int64 `protobuf:"varint,10,opt,name=gap,proto3" json:"gap,omitempty"`

@@ -754,7 +754,7 @@ class PartitionStatus(google.protobuf.message.Message):
     @property
     def failure(self) -> global___Failure:
         """Set while the partition is held, and while the held record is being tried again. For a
-        partition that is elsewhere, set if that sidecar holds it on a blamed record.
+        partition that is elsewhere, set if that sidecar holds it and more tries are unlikely to help.
         """
 
     def __init__(
