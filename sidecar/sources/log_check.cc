@@ -53,9 +53,8 @@ LogCheck::Verdict LogCheck::Read(kafka::Fetched& fetched) {
   fetched.leader_epochs = fetched.leader_epochs.subspan(before);
 
   const bool at_end = fetched.then == kafka::Fetched::Then::kEnd;
-  if (fetched.records.empty() && !(at_end && fetched.end_offset >= position_)) {
-    return Verdict::kReadOn;
-  }
+  const bool reached = !fetched.records.empty() || (at_end && fetched.end_offset >= position_);
+  if (!reached) return Verdict::kReadOn;
   if (!may_look_further_ || !knows_epoch) return Verdict::kSameLog;
   StartAt(std::max<int64_t>(0, last_.offset - kLookBack));
   return Verdict::kLookFurtherBack;
