@@ -110,7 +110,9 @@ std::vector<Slice> Partition::Take(Room& room, Instant now) {
 void Partition::PutBack(const Plan::Part& part) {
   if (part.epoch != epoch_) return;
   backlog_.PutBack(part.slices);
-  if (--parts_out_ == 0) oldest_out_ms_.reset();
+  if (--parts_out_ > 0) return;
+  oldest_out_ms_.reset();
+  outage_during_call_ = false;
 }
 
 void Partition::Acknowledge(const Plan::Part& part, const Counts& counts, Instant now) {
@@ -126,6 +128,7 @@ void Partition::Acknowledge(const Plan::Part& part, const Counts& counts, Instan
   acked_ = last.to();
   level_at_ = waiting_since_ = now;
   conflicts_ = 0;
+  outage_during_call_ = false;
   suspicion_.Acquit(acked_.offset);
   holder_.OnAcknowledged(part.slices);
   if (hold() && acked_.offset > hold()->fault.offset && !holder_.Is(Cause::kCheckpointsNotKept)) {
@@ -149,13 +152,15 @@ void Partition::OnPushesTaken(int64_t to, Instant now) {
 
 void Partition::Fail(const Plan::Part& part, absl::Status error, bool alone, Instant now) {
   if (part.epoch != epoch_) return;
+  const bool store_went_down = outage_during_call_;
   PutBack(part);
   if (absl::IsAborted(error) && ++conflicts_ <= kMostConflictsInARow) return;
   doubt_ = Doubt{.error = std::move(error),
                  .slices = part.slices,
                  .alone = alone,
                  .took = now - waiting_since_,
-                 .after_probe = context_.probes};
+                 .after_probe = context_.probes,
+                 .store_went_down = store_went_down};
   context_.work.probe = true;
 }
 
@@ -166,7 +171,8 @@ void Partition::BeginProbe() {
 
 void Partition::OnOutage() {
   OnDisconnect();
-  if (doubt_ && context_.probes > doubt_->after_probe) doubt_->store_went_down = true;
+  outage_during_call_ |= parts_out_ > 0;
+  if (doubt_) doubt_->store_went_down = true;
 }
 
 void Partition::OnCheckpoint(Position checkpoint, Instant now) {
@@ -347,7 +353,7 @@ void Partition::StopReading() {
   epoch_ = ++context_.last_epoch;
   if (phase_ == Phase::kReading) Order(std::nullopt);
   read_to_ = 0;
-  heard_ = paused_ = false;
+  heard_ = paused_ = outage_during_call_ = false;
   backlog_.Clear();
   holder_.ForgetPassed();
   parts_out_ = 0;

@@ -183,6 +183,7 @@ class KafkaGroup final : public Group {
     // These pass by themselves, or are reported as the source's problem.
     const bool passing = error == RD_KAFKA_RESP_ERR_REBALANCE_IN_PROGRESS ||
                          error == RD_KAFKA_RESP_ERR_ILLEGAL_GENERATION ||
+                         error == RD_KAFKA_RESP_ERR_COORDINATOR_LOAD_IN_PROGRESS ||
                          error == RD_KAFKA_RESP_ERR__ASSIGNMENT_LOST ||
                          error == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART;
     if (passing) return;

@@ -104,6 +104,7 @@ def test_leaders_that_are_killed(rig):
             kafka.topics.wait_for_leaders(sink.topic.name)
             sink.topic.publish(nodes(10, "kept"))
             sink.once()
+        del admin  # It would log each broker that it misses.
         sidecar = running.start()
 
         def wait_for_leader(node_id):

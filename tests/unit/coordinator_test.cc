@@ -254,6 +254,23 @@ TEST_F(CoordinatorTest, AnOutageHoldsNothing) {
   EXPECT_THAT(log_, SizeIs(2));
 }
 
+TEST_F(CoordinatorTest, AnOutageThatEndsJustAfterACallTimesOutHoldsNothing) {
+  for (const bool probe_fails_first : {true, false}) {
+    Start({1});
+    Arrive(0, 0, 1);
+    const PlanPtr plan = Next();
+    core_->BeginProbe();
+    const auto fail_probe = [&] { core_->EndProbe(absl::DeadlineExceededError("frozen"), now_); };
+    if (probe_fails_first) fail_probe();
+    Pass(30s);
+    Finish(plan, absl::DeadlineExceededError("late"));
+    if (!probe_fails_first) fail_probe();
+    Probe();
+    EXPECT_FALSE(Status().partitions[0].hold);
+    EXPECT_EQ(Ranges(Next()), "0:[0,1)");
+  }
+}
+
 TEST_F(CoordinatorTest, AHeldRecordIsReadAgainWithBackoffAndLoggedOnce) {
   Start({5});
   const Instant began = now_;
