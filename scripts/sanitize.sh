@@ -13,8 +13,8 @@ source scripts/toolchain.sh
 build_tools
 test_tools
 symbolizer=external_symbolizer_path=$(type -P llvm-symbolizer-22)
-# The prebuilt libraries do not tell AddressSanitizer how full their containers are.
-export ASAN_OPTIONS=$symbolizer:detect_container_overflow=0:handle_abort=1
+# The prebuilt libraries do not tell AddressSanitizer which slots of their containers are in use.
+export ASAN_OPTIONS=$symbolizer:detect_container_overflow=0:allow_user_poisoning=0:handle_abort=1
 export UBSAN_OPTIONS=$symbolizer:print_stacktrace=1
 export TSAN_OPTIONS=$symbolizer:halt_on_error=1:second_deadlock_stack=1
 TSAN_OPTIONS+=:suppressions=tests/sanitizers/thread.supp

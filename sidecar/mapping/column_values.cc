@@ -40,7 +40,8 @@ std::string ReversedDigits(std::string_view bytes) {
   std::string digits;
   for (size_t i = 0; i < groups.size(); ++i) {
     digits.resize(i * kGroupDigits, '0');
-    for (uint64_t rest = groups[i]; rest > 0; rest /= 10) digits += static_cast<char>('0' + rest % 10);
+    for (uint64_t rest = groups[i]; rest > 0; rest /= 10)
+      digits += static_cast<char>('0' + rest % 10);
   }
   return digits;
 }

@@ -25,7 +25,8 @@ std::string ComparedText(const Yaml& yaml) {
   return lower == "true" || lower == "false" ? lower : yaml.text;
 }
 
-void Choose(const std::string& name, Field field, const Yaml& where, Names& taken, Properties& properties) {
+void Choose(const std::string& name, Field field, const Yaml& where, Names& taken,
+            Properties& properties) {
   if (IsReservedProperty(name)) {
     where.Fail("the property name ", Quoted(name),
                " is reserved; rename it, as in {sourceId: ", Printable(field.text), "}");

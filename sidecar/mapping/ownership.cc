@@ -122,7 +122,8 @@ void CheckOwnership(const std::vector<Rule>& rules) {
   std::vector<Claim<Edge>> edges;
   for (const Rule& rule : rules) {
     const size_t owner =
-        owners.try_emplace({rule.topics, rule.table ? rule.table->name : ""}, owners.size()).first->second;
+        owners.try_emplace({rule.topics, rule.table ? rule.table->name : ""}, owners.size())
+            .first->second;
     for (const Node& node : rule.nodes) {
       AddChecked(ids, &node.id);
       AddChecked(nodes, {&rule, &node, owner});

@@ -16,7 +16,7 @@
 namespace graphsink::fuzz {
 namespace {
 
-class Silent final : public google::protobuf::io::ErrorCollector {
+struct Silent final : google::protobuf::io::ErrorCollector {
   void RecordError(int /*line*/, int /*column*/, std::string_view /*message*/) override {}
 };
 

@@ -51,7 +51,8 @@ protobuf_generate(TARGET sanitized PROTOS ${PROJECT_SOURCE_DIR}/proto/graphsink/
 target_include_directories(sanitized SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(sanitized PUBLIC yaml-cpp::yaml-cpp gRPC::grpc++ protobuf::libprotobuf)
 
-file(GLOB sources CONFIGURE_DEPENDS ${tests}/simulation/*.cc ${tests}/unit/mapping*.cc)
+file(GLOB sources CONFIGURE_DEPENDS ${tests}/simulation/*.cc ${tests}/unit/mapping*.cc
+     ${tests}/unit/push_body*.cc)
 target_sources(sanitized-tests PRIVATE ${sources})
 foreach(name batch coordinator delta_parser memory_store printable record_file)
   target_sources(sanitized-tests PRIVATE ${tests}/unit/${name}_test.cc)

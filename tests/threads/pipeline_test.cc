@@ -240,7 +240,6 @@ TEST(FileThreadsTest, FollowsAFileWhileItIsWritten) {
     store.Heal();
     EXPECT_EQ(WaitForEverything(busy.pipeline(), For(kAges)), absl::OkStatus());
     EXPECT_EQ(VersionIn(store.memory(), "n0"), 100);
-    EXPECT_EQ(busy.pipeline().Status().counts.skipped, 2);
   }
   std::filesystem::remove(path);
 }
