@@ -27,12 +27,24 @@ absl::StatusOr<Values> Items(std::string_view text) {
   if (!error) error = document.get_array().get(array);
   if (error) return NotJson(simdjson::error_message(error));
   Values values;
+  // On-Demand passes over more than an item's text when a string is followed by a colon.
+  const char* read_to = text.data();
+  const auto between = [&](const char* next) {
+    return absl::StripAsciiWhitespace({read_to, next});
+  };
   for (auto item : array) {
-    error = item.raw_json().get(values.emplace_back());
+    std::string_view value;
+    error = item.raw_json().get(value);
     if (error) return NotJson(simdjson::error_message(error));
+    if (between(value.data()) != (values.empty() ? "[" : ",")) return NotJson("a comma is missing");
+    values.push_back(value);
+    read_to = value.data() + value.size();
     if (absl::Status count = PushIntake::CheckCount(values.size()); !count.ok()) return count;
   }
   if (!document.at_end()) return NotJson("there is more after it");
+  if (!values.empty() && between(text.data() + text.size()) != "]") {
+    return NotJson("a comma is missing");
+  }
   return values;
 }
 
