@@ -1,51 +1,17 @@
 """A database that has lost its graph is filled again."""
 
-import contextlib
 import itertools
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-import psycopg
 import pytest
-from neo4j.exceptions import TransientError
 
 from integration.support.deltas import edge, history, node, nodes
 from integration.support.model import exported, model
 from integration.support.programs import graphsink
 from integration.support.protos import sink_pb, store_pb
-from integration.support.ready_stores import serve, sink, store_status, wait_for_graph
-from integration.support.waiting import wait_until
-
-# As an operator would type them.
-DELETIONS = {
-    "Neo4j": {
-        "elements and checkpoints": "MATCH (n) DETACH DELETE n",
-        "elements": "MATCH (n:Element) DETACH DELETE n",
-        "elements in bulk": """
-            MATCH (n:Element) CALL (n) { DETACH DELETE n } IN TRANSACTIONS OF 50 ROWS""",
-        "some": "MATCH (n:Person) DETACH DELETE n",
-    },
-    "PostgreSQL": {
-        "elements and checkpoints": """
-            TRUNCATE graphsink.nodes, graphsink.edges, graphsink.graphsink_checkpoints""",
-        "elements": "DELETE FROM graphsink.edges; DELETE FROM graphsink.nodes",
-        "elements in bulk": "TRUNCATE graphsink.nodes, graphsink.edges",
-        "some": """
-            DELETE FROM graphsink.edges WHERE type = 'OWNS';
-            DELETE FROM graphsink.nodes WHERE 'Person' = ANY(labels)""",
-    },
-}
-
-
-def delete(database, what):
-    def done():
-        # The database may choose the operator as a deadlock's victim.
-        with contextlib.suppress(TransientError, psycopg.errors.DeadlockDetected):
-            database.query(DELETIONS[database.name][what])
-            return True
-
-    wait_until(done, lambda: "the deletion is always aborted")
+from integration.support.ready_stores import delete, serve, sink, store_status, wait_for_graph
 
 
 @pytest.fixture

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import grpc
+import psycopg
+from neo4j.exceptions import TransientError
 
 from harness.database import DatabaseServer
 from integration.support.model import Graph
@@ -13,7 +15,27 @@ from integration.support.protos import connect, store_grpc, store_pb
 from integration.support.rig import Rig
 from integration.support.sidecar import Sidecar, owned
 from integration.support.topic import Topic
-from integration.support.waiting import DEADLINE_SECONDS
+from integration.support.waiting import DEADLINE_SECONDS, wait_until
+
+# As an operator would type them.
+_DELETIONS = {
+    "Neo4j": {
+        "elements and checkpoints": "MATCH (n) DETACH DELETE n",
+        "elements": "MATCH (n:Element) DETACH DELETE n",
+        "elements in bulk": """
+            MATCH (n:Element) CALL (n) { DETACH DELETE n } IN TRANSACTIONS OF 50 ROWS""",
+        "some": "MATCH (n:Person) DETACH DELETE n",
+    },
+    "PostgreSQL": {
+        "elements and checkpoints": """
+            TRUNCATE graphsink.nodes, graphsink.edges, graphsink.graphsink_checkpoints""",
+        "elements": "DELETE FROM graphsink.edges; DELETE FROM graphsink.nodes",
+        "elements in bulk": "TRUNCATE graphsink.nodes, graphsink.edges",
+        "some": """
+            DELETE FROM graphsink.edges WHERE type = 'OWNS';
+            DELETE FROM graphsink.nodes WHERE 'Person' = ANY(labels)""",
+    },
+}
 
 
 def sink(rig: Rig, database: DatabaseServer, topic: Topic, *flags: object) -> Sidecar:
@@ -53,3 +75,14 @@ def wait_for_graph(sidecar: Sidecar, expected: Graph) -> None:
         return False
 
     sidecar.wait_until(is_whole)
+
+
+def delete(database: DatabaseServer, what: str) -> None:
+    def done() -> bool:
+        # The database may choose the operator as a deadlock's victim.
+        with contextlib.suppress(TransientError, psycopg.errors.DeadlockDetected):
+            database.query(_DELETIONS[database.name][what])
+            return True
+        return False
+
+    wait_until(done, lambda: "the deletion is always aborted")
