@@ -25,8 +25,8 @@ def main() -> None:
         parents=[planting],
     )
     add = parser.add_argument
-    add("--seeds", type=int, nargs="+", default=[1, 2, 3], metavar="N", help="default: 1 2 3")
-    add("--rounds", type=_positive, default=3, help="how long a seed runs (default: 3)")
+    add("--seeds", type=int, nargs="+", default=[1, 2], metavar="N", help="default: 1 2")
+    add("--rounds", type=_positive, default=5, help="how long a seed runs (default: 5)")
     add("--sinks", nargs="+", choices=ARRANGEMENTS, default=ARRANGEMENTS, help="default: all")
     soak_help = "in place of the faults, check that nothing grows (default: 20)"
     add("--soak", type=_positive, nargs="?", const=20, metavar="MINUTES", help=soak_help)
@@ -53,6 +53,8 @@ def _positive(text: str) -> int:
 
 
 def _chaos(seeds: list[int], arrangements: dict[str, Arrangement], rounds: int) -> None:
+    # No JVM lives long enough here for its optimising compiler to pay off.
+    os.environ.setdefault("JDK_JAVA_OPTIONS", "-XX:TieredStopAtLevel=1")
     tally = Tally()
     for seed in seeds:
         print(f"Seed {seed}...", flush=True)

@@ -1,4 +1,4 @@
-"""Sidecars and stores that can be killed, frozen and started again, as the harness's servers can."""
+"""Sidecars and stores that can be killed, frozen and restarted, as the harness's servers can."""
 
 import itertools
 import os
@@ -6,6 +6,7 @@ import shutil
 import signal
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import psutil
 
@@ -74,6 +75,17 @@ class SidecarProgram(Program[Sidecar]):
         super().stop()
         status = self.process.exit_status()
         assert status == 0, f"{self.name} exited with {status} on SIGTERM"
+
+    def await_positions(self, ends: list[int]) -> None:
+        """Waits until it has caught up there, for as long as it keeps getting further."""
+        reached = -1
+
+        def further(status: Any) -> bool:
+            return bool(sum(p.position for p in status.partitions) > reached)
+
+        while reached < sum(ends):
+            reached = sum(p.position for p in self.process.wait_for(further).partitions)
+        self.process.at(*ends)
 
 
 class StoreProgram(Program[Process]):

@@ -27,8 +27,8 @@ from integration.support.ready_stores import delete
 from integration.support.rig import SHORT_SESSION
 from integration.support.topic import Topic
 
-# Small batches keep several under way, and a long freeze outlasts this timeout.
-_FLAGS = ["--batch-rows", 50, "--store-timeout", "5s", *SHORT_SESSION]
+# A long freeze outlasts both.
+_TIMEOUTS = ["--store-timeout", "5s", *SHORT_SESSION]
 
 
 @dataclass
@@ -57,6 +57,8 @@ class Sink:
         self.group = f"{name}-{stage.writer.topic.name}"
         offsets = readings.GroupOffsets(stage.kafka.brokers, stage.writer.topic.name, self.group)
         self.offsets = stage.cleanup.enter_context(closing(offsets))
+        # Small batches keep several under way.
+        self.batch_rows = 50
         # How to read it, unless the arrangement says otherwise.
         self.checkpoints: Callable[[], Progress] | None
         self.checkpoints = readings.of_any(readings.checkpoints, self.stores)
@@ -67,7 +69,8 @@ class Sink:
         return self.stage.folder / f"{self.name}-{part}"
 
     def add_sidecar(self, *arguments: object) -> SidecarProgram:
-        flags = [*self.stage.writer.topic.flags, "--group", self.group, *_FLAGS, *arguments]
+        own = ["--group", self.group, "--batch-rows", self.batch_rows]
+        flags = [*self.stage.writer.topic.flags, *own, *_TIMEOUTS, *arguments]
         self.sidecars.append(SidecarProgram(self.stem(f"sidecar{len(self.sidecars)}"), flags))
         return self._start(self.sidecars[-1])
 
@@ -125,6 +128,7 @@ def _sqlite(sink: Sink) -> None:
 
 def _shared(new_server: Callable[[], DatabaseServer], sink: Sink) -> None:
     database = sink.stage.cleanup.enter_context(logged_server(new_server(), sink.stage.folder))
+    sink.batch_rows = 500  # Or a database that has just started would never catch up.
     for number in range(2):
         store = StoreProgram(sink.stem(f"store{number}"), [database.store], database.variables())
         sink.add_store(store, *outages("store", store))

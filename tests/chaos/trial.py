@@ -18,6 +18,8 @@ from integration.support.waiting import wait_until
 
 _SECONDS_A_ROUND = 15
 _BURST_PAUSE_SECONDS = 0.2
+# So that every store has been through its slow first batches before the faults begin.
+_FIRST_WRITES = 10
 
 
 @dataclass
@@ -41,6 +43,9 @@ def run_trial(
         sinks = [Sink(name, stage) for name in arrangements]
         for sink in sinks:
             arrangements[sink.name](sink)
+        for _ in range(_FIRST_WRITES):
+            writer.write()
+        for sink in sinks:
             _await_catching_up(sink)
 
         _strike(seed, stage, sinks, tally)
@@ -89,8 +94,9 @@ def _strike(seed: int, stage: Stage, sinks: list[Sink], tally: Tally) -> None:
 
 
 def _await_catching_up(sink: Sink) -> None:
+    ends = sink.stage.writer.topic.ends()
     for sidecar in sink.sidecars:
-        sidecar.process.caught_up(sink.stage.writer.topic)
+        sidecar.await_positions(ends)
 
 
 def _check_outcome(sink: Sink) -> None:

@@ -62,12 +62,15 @@ class Writer:
 
     def run(self, halt: threading.Event, pause_seconds: float) -> None:
         while not halt.wait(self._random.uniform(0, 2 * pause_seconds)):
-            if self._random.random() < 0.3:
-                self._transaction(commit=self._random.random() < 0.5)
-            else:
-                self._burst(self._plain)
-            with self._burst_sent:
-                self._burst_sent.notify_all()
+            self.write()
+
+    def write(self) -> None:
+        if self._random.random() < 0.3:
+            self._transaction(commit=self._random.random() < 0.5)
+        else:
+            self._burst(self._plain)
+        with self._burst_sent:
+            self._burst_sent.notify_all()
 
     def await_burst(self, timeout_seconds: float) -> None:
         """Returns when records have just become readable, and are on their way to the stores."""
@@ -99,10 +102,10 @@ class Writer:
 
     def _burst(self, producer: Producer) -> None:
         for _ in range(self._random.choice([1, 5, 10, 20, 20, 40, 150])):
-            self._write(producer)
+            self._send_next(producer)
         self._flush(producer)
 
-    def _write(self, producer: Producer) -> None:
+    def _send_next(self, producer: Producer) -> None:
         template, chance = self._random.choice(self._templates), self._random.random()
         newest = self.ledger.newest(key(template))
         if newest and chance < 0.1:
