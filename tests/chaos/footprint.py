@@ -29,8 +29,8 @@ def quarters(samples: Sequence[Footprint]) -> list[Footprint]:
 def growth(samples: Sequence[Footprint]) -> list[str]:
     """Names what has grown from the second quarter to the last. The first is for warming up."""
     _, early, _, late = quarters(samples)
-    # The allocator's arenas and gRPC's pool of threads come and go by about this much.
-    allowed = Footprint(early.kibibytes * 1.1, early.descriptors + 2, early.threads + 2)
+    # The allocator's arenas grow in steps of up to 2 MiB, and gRPC's threads come and go.
+    allowed = Footprint(early.kibibytes + 4096, early.descriptors + 2, early.threads + 2)
     return [
         f"{name} grew from {before:g} to {after:g}"
         for name, before, after, most in zip(Footprint._fields, early, late, allowed, strict=True)

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from integration.support.deltas import Delta, key
+from integration.support.deltas import Delta
 from integration.support.model import Graph, model
 
 # For each partition, the offset before which everything is said to be in the store.
@@ -42,7 +42,7 @@ class Ledger:
             self.sent += 1
             self._last[partition, record_key] = entry
             if delta and delta["version"] > self._version(record_key):
-                self._newest[key(delta)] = delta
+                self._newest[record_key] = delta
             return entry
 
     def newest(self, record_key: str) -> Delta | None:
@@ -67,8 +67,8 @@ class Ledger:
             if entry.version is not None and held.get(entry.key, -1) < entry.version
         ]
 
-    def never_committed(self, held: Versions) -> Versions:
-        return {name: version for name, version in held.items() if version > self._version(name)}
+    def never_committed(self, held: Versions) -> list[tuple[str, int]]:
+        return [(name, version) for name, version in held.items() if version > self._version(name)]
 
     def _version(self, record_key: str) -> int:
         newest = self.newest(record_key)

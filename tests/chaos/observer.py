@@ -61,5 +61,5 @@ class Observer:
         missing = self.ledger.missing(progress, held)
         assert not missing, f"{claim}, but {len(missing)} records are missing, such as {missing[0]}"
         invented = self.ledger.never_committed(held)
-        assert not invented, f"{self.name}: the store holds what was never committed: {invented}"
+        assert not invented, f"{self.name}: {invented[0]} is stored, but was never committed"
         return True

@@ -103,7 +103,7 @@ def test_warming_up_and_a_spike_are_no_growth():
 def test_a_slow_leak_is_growth(figure):
     steady = Footprint(20_000, 30, 20)
     samples = [
-        steady._replace(**{figure: getattr(steady, figure) * (1 + i / 100)}) for i in range(40)
+        steady._replace(**{figure: getattr(steady, figure) * (1 + i / 80)}) for i in range(40)
     ]
     (problem,) = growth(samples)
     assert problem.startswith(f"{figure} grew")
