@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import threading
+import time
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -30,6 +31,14 @@ class Observer:
             pause()
             with contextlib.suppress(*NO_ANSWER):
                 self.counts[kind] += self.check(kind)
+
+    def await_checks(self, halt: threading.Event, seconds: float = 300) -> None:
+        """Returns when run() has made one more check of each kind."""
+        before, deadline = self.counts.copy(), time.monotonic() + seconds
+        while unchecked := [kind for kind in self.claims if self.counts[kind] == before[kind]]:
+            assert time.monotonic() < deadline, f"{self.name}: could not check {unchecked}"
+            if halt.wait(0.1):
+                return
 
     def check(self, kind: str) -> bool:
         """Returns whether it could tell."""

@@ -1,6 +1,7 @@
 """Each check fails when it should, and only then."""
 
 import os
+import threading
 from pathlib import Path
 
 import pytest
@@ -51,6 +52,13 @@ def test_progress_may_trail_the_data_but_not_lead_it(kind):
 
 def test_no_progress_is_no_check():
     assert not Scene(node("a")).check(CHECKPOINT, 0)
+
+
+def test_a_kind_of_progress_that_is_never_checked_is_a_failure():
+    scene = Scene()
+    observer = Observer("sink", scene.ledger, scene.fate, {OFFSET: dict}, dict)
+    with pytest.raises(AssertionError, match=f"could not check.*{OFFSET}"):
+        observer.await_checks(threading.Event(), seconds=0)
 
 
 def test_a_record_that_compaction_may_have_removed_is_not_owed():

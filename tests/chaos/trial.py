@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from chaos.faults import Fault, Striker, outages
+from chaos.observer import Observer
 from chaos.sinks import Arrangement, Sink, Stage
 from chaos.workers import log_folder, logged_server, run_together
 from chaos.writer import Writer
@@ -73,14 +74,25 @@ def compare(name: str, held: Graph, expected: Graph) -> None:
 def _strike(seed: int, stage: Stage, sinks: list[Sink], tally: Tally) -> None:
     writer, halt = stage.writer, threading.Event()
     growth = Fault("broker", "partition added", lambda _: writer.add_partition())
-    lists = {"broker": [*outages("broker", stage.kafka), *[growth] * stage.rounds]}
-    for sink in sinks:
-        lists |= {f"{sink.name} {number}": faults for number, faults in enumerate(sink.faults)}
     striker = Striker(seed, writer, stage.folder / "faults.log", halt)
     seconds = stage.rounds * _SECONDS_A_ROUND
     observers = [sink.observer() for sink in sinks]
+
+    def afflict(name: str, faults: list[Fault], observer: Observer) -> None:
+        striker.run(name, faults, seconds)
+        # The traffic goes on until the recovery from the last fault has been observed too.
+        observer.await_checks(halt)
+
+    broker_faults = [*outages("broker", stage.kafka), *[growth] * stage.rounds]
     run_together(
-        [partial(striker.run, name, faults, seconds) for name, faults in lists.items()],
+        [
+            partial(striker.run, "broker", broker_faults, seconds),
+            *(
+                partial(afflict, f"{sink.name} {number}", faults, observer)
+                for sink, observer in zip(sinks, observers, strict=True)
+                for number, faults in enumerate(sink.faults)
+            ),
+        ],
         [
             partial(writer.run, halt, _BURST_PAUSE_SECONDS),
             *(partial(each.run, halt, partial(writer.await_burst, 1)) for each in observers),
