@@ -1,6 +1,5 @@
 """Checks, while the faults strike, that no progress is ever ahead of the data."""
 
-import contextlib
 import itertools
 import threading
 import time
@@ -25,18 +24,22 @@ class Observer:
     versions: Callable[[], Versions]
     # The checks that compared some progress with the data, by kind.
     counts: Counter[str] = field(default_factory=Counter)
+    last_errors: dict[str, str] = field(default_factory=dict)
 
     def run(self, halt: threading.Event, pause: Callable[[], None]) -> None:
         for kind in itertools.takewhile(lambda _: not halt.is_set(), itertools.cycle(self.claims)):
             pause()
-            with contextlib.suppress(*NO_ANSWER):
+            try:
                 self.counts[kind] += self.check(kind)
+            except NO_ANSWER as error:
+                self.last_errors[kind] = repr(error)
 
     def await_checks(self, halt: threading.Event, seconds: float = 300) -> None:
         """Returns when run() has made one more check of each kind."""
         before, deadline = self.counts.copy(), time.monotonic() + seconds
         while unchecked := [kind for kind in self.claims if self.counts[kind] == before[kind]]:
-            assert time.monotonic() < deadline, f"{self.name}: could not check {unchecked}"
+            problem = f"{self.name}: could not check {unchecked}: {self.last_errors}"
+            assert time.monotonic() < deadline, problem
             if halt.wait(0.1):
                 return
 

@@ -99,7 +99,7 @@ class PublishedTopic:
         deadline = time.monotonic() + _TIMEOUT_SECONDS
         while self._read_to < end:
             if time.monotonic() > deadline:
-                raise TimeoutError
+                raise TimeoutError(f"committed records end at {self._read_to}, the log at {end}")
             if (message := self._consumer.poll(0.1)) is not None:
                 self._take(message)
         return self._deltas.values()
