@@ -46,7 +46,7 @@ absl::StatusOr<std::vector<int64_t>> AllOffsets(Admin& admin, const std::string&
   return offsets;
 }
 
-absl::Status Scan(const Options& options, Admin& admin, const std::string& topic,
+absl::Status Scan(const Options& options, Admin& admin, const std::string& topic, Duration patience,
                   std::vector<int64_t>& positions, const ScanHandler& handle) {
   const absl::StatusOr<TopicInfo> info = admin.Describe(topic);
   if (!info.ok()) return info.status();
@@ -66,6 +66,7 @@ absl::Status Scan(const Options& options, Admin& admin, const std::string& topic
     unfinished.insert(number);
   }
   absl::Status status;
+  Instant last_heard = Clock::now();
   while (status.ok() && !unfinished.empty()) {
     bool heard = false;
     (*consumer)->Poll(500ms, [&](const Fetched& fetched) {
@@ -78,6 +79,16 @@ absl::Status Scan(const Options& options, Admin& admin, const std::string& topic
       return true;
     });
     if (!heard || admin.cancelled()) status.Update(admin.Describe(topic).status());
+    if (heard) {
+      last_heard = Clock::now();
+    } else if (Clock::now() - last_heard > patience) {
+      const int32_t number = *unfinished.begin();
+      status.Update(absl::UnavailableError(
+          absl::StrCat("topic ", Quoted(topic), " partition ", number,
+                       " cannot be read past offset ", positions[number],
+                       ", most likely because a transaction is open there; if it never ends, use "
+                       "kafka-transactions.sh find-hanging and abort")));
+    }
   }
   // librdkafka reads on in a re-created topic without a word.
   const absl::StatusOr<TopicInfo> after = status.ok() ? admin.Describe(topic) : status;

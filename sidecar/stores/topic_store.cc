@@ -112,12 +112,12 @@ class TopicStore final : public Store {
     }
     kafka::Options reading = options_.kafka;
     reading.read_headers = options_.mapped;
-    absl::Status status =
-        kafka::Scan(reading, *admin_, options_.topic, read_to_, [&](const auto records) {
-          versions_.Read(records);
-          rules_.Read(records);
-          return absl::OkStatus();
-        });
+    absl::Status status = kafka::Scan(reading, *admin_, options_.topic, options_.timeout, read_to_,
+                                      [&](const auto records) {
+                                        versions_.Read(records);
+                                        rules_.Read(records);
+                                        return absl::OkStatus();
+                                      });
     if (status.ok()) status = ReadCheckpoints();
     if (!status.ok()) return status;
     const std::string policy =

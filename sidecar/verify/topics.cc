@@ -55,10 +55,13 @@ absl::Status Topics::Read(const Visit& visit) {
     }
     return absl::OkStatus();
   };
+  // By default, a writer's transaction times out after one minute.
+  constexpr std::chrono::minutes kPatience(2);
   absl::Status status;
   for (const std::string& name : names_) {
     std::vector<int64_t> from_the_start;
-    if (status.ok()) status = kafka::Scan(options_, *admin_, name, from_the_start, decode);
+    if (status.ok())
+      status = kafka::Scan(options_, *admin_, name, kPatience, from_the_start, decode);
   }
   return status;
 }

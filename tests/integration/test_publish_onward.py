@@ -192,3 +192,18 @@ def test_changed_rules_are_noticed_with_no_checkpoint_left(rig, kafka, new_topic
 def test_it_refuses_to_feed_itself(new_topic):
     topic = new_topic()
     assert "a topic that is read" in refusal("run", *onward(topic, topic))
+
+
+def test_an_open_transaction_in_the_topic_is_named_and_waited_out(rig, new_topic):
+    source, target = new_topic(), new_topic()
+    source.publish(nodes(3))
+    other = target.producer({"transactional.id": target.name})
+    other.init_transactions(60)
+    other.begin_transaction()
+    other.produce(target.name, json.dumps(node("open")), "node:open")
+    other.flush(60)
+    sidecar = rig.sidecar(*onward(source, target), "--store-timeout", "3s")
+    sidecar.wait_until(lambda: sidecar.logged("past offset 0, most likely because a transaction"))
+    other.abort_transaction(60)
+    sidecar.at(3)
+    assert compacted(target) == source.expected()
