@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 #include <functional>
+#include <future>
+#include <thread>
 #include <utility>
 
 #include "absl/strings/numbers.h"
@@ -20,9 +22,13 @@ constexpr int kPollMs = 10;
 // How long a blocking call may keep a cancellation waiting.
 constexpr int kStepMs = 500;
 
+// librdkafka takes no shorter timeout for a transaction, and brokers by default no longer one.
+int TimeoutMs(const ProducerOptions& own) {
+  return static_cast<int>(std::clamp<Duration>(own.timeout, 1s, 15min) / 1ms);
+}
+
 Settings ProducerSettings(const ProducerOptions& own) {
-  // librdkafka takes no shorter timeout for a transaction, and brokers by default no longer one.
-  const std::string timeout_ms = absl::StrCat(std::clamp<Duration>(own.timeout, 1s, 15min) / 1ms);
+  const std::string timeout_ms = absl::StrCat(TimeoutMs(own));
   Settings settings = {
       // With librdkafka's own partitioner, a key would not land where Java's writers put it.
       {"partitioner", "murmur2_random"},
@@ -56,6 +62,11 @@ absl::StatusCode CodeOf(rd_kafka_resp_err_t error) {
     default:
       return absl::StatusCode::kUnavailable;
   }
+}
+
+absl::Status StatusOf(const Error& error) {
+  if (!error) return absl::OkStatus();
+  return {CodeOf(rd_kafka_error_code(error.get())), Printable(rd_kafka_error_string(error.get()))};
 }
 
 class KafkaProducer final : public Producer {
@@ -125,20 +136,12 @@ class KafkaProducer final : public Producer {
 
   absl::Status Commit(const GroupOffsets& offsets) override {
     absl::Status status = Flush();
-    if (status.ok() && !offsets.empty()) {
-      const PartitionList list = ListOf(offsets);
-      const Owned<rd_kafka_consumer_group_metadata_t, rd_kafka_consumer_group_metadata_destroy>
-          group(rd_kafka_consumer_group_metadata_new(own_.transactional_id.c_str()));
-      status = Step([&](rd_kafka_t* handle, int timeout_ms) {
-        // This one starts over at each try, so it gets longer.
-        return rd_kafka_send_offsets_to_transaction(handle, list.get(), group.get(),
-                                                    4 * timeout_ms);
-      });
-    }
+    if (status.ok() && !offsets.empty()) status = SendOffsets(offsets);
     return status.ok() ? Step(rd_kafka_commit_transaction) : status;
   }
 
   absl::Status Abort() override {
+    if (stuck_) return failure_;
     absl::Status status = Step(rd_kafka_abort_transaction);
     if (status.ok()) failure_ = status;
     return status;
@@ -167,13 +170,31 @@ class KafkaProducer final : public Producer {
   absl::Status Step(const std::function<rd_kafka_error_t*(rd_kafka_t*, int)>& step) {
     for (const Instant deadline = Clock::now() + own_.timeout;;) {
       const Error error(step(client_->get(), kStepMs));
-      if (!error) return absl::OkStatus();
-      if (rd_kafka_error_is_retriable(error.get()) && !Cancelled() && Clock::now() < deadline) {
-        continue;
-      }
-      return {CodeOf(rd_kafka_error_code(error.get())),
-              Printable(rd_kafka_error_string(error.get()))};
+      const bool retriable = error && rd_kafka_error_is_retriable(error.get()) != 0;
+      if (!retriable || Cancelled() || Clock::now() >= deadline) return StatusOf(error);
     }
+  }
+
+  // librdkafka ignores this call's timeout while the group's coordinator is away, and may never
+  // return. So the call gets a thread that can be left behind, with its share of the client.
+  absl::Status SendOffsets(const GroupOffsets& offsets) {
+    const Instant deadline = Clock::now() + own_.timeout;
+    std::packaged_task send([client = client_, list = ListOf(offsets), own = own_] {
+      const Owned<rd_kafka_consumer_group_metadata_t, rd_kafka_consumer_group_metadata_destroy>
+          group(rd_kafka_consumer_group_metadata_new(own.transactional_id.c_str()));
+      return StatusOf(Error(rd_kafka_send_offsets_to_transaction(client->get(), list.get(),
+                                                                 group.get(), TimeoutMs(own))));
+    });
+    std::future<absl::Status> sent = send.get_future();
+    std::jthread sender(std::move(send));
+    while (sent.wait_for(kStepMs * 1ms) == std::future_status::timeout) {
+      if (!Cancelled() && Clock::now() < deadline) continue;
+      sender.detach();
+      stuck_ = true;
+      return failure_ = absl::UnavailableError(absl::StrCat(
+                 "the coordinator of group ", Quoted(own_.transactional_id), " does not answer"));
+    }
+    return sent.get();
   }
 
   void Fail(int64_t line, rd_kafka_resp_err_t error) {
@@ -191,7 +212,9 @@ class KafkaProducer final : public Producer {
   const ProducerOptions own_;
   absl::Status failure_;
   int64_t acknowledged_ = 0;
-  std::unique_ptr<Client> client_;
+  // A call was left behind, and no other can be made beside it.
+  bool stuck_ = false;
+  std::shared_ptr<Client> client_;
   Topic topic_;
 };
 

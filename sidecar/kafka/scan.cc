@@ -54,28 +54,31 @@ absl::Status Scan(const Options& options, Admin& admin, const std::string& topic
   if (!starts.ok()) return starts.status();
   const auto ends = AllOffsets(admin, topic, info->partitions, Admin::Offset::kEnd);
   if (!ends.ok()) return ends.status();
-  const auto consumer = Consumer::Create(options, FetchSize().bytes());
-  if (!consumer.ok()) return consumer.status();
 
   positions.resize(info->partitions);
   std::set<int32_t> unfinished;
   for (int32_t number = 0; number < info->partitions; ++number) {
     positions[number] = std::max(positions[number], (*starts)[number]);
-    if (positions[number] >= (*ends)[number]) continue;
-    (*consumer)->Start(topic, number, positions[number]);
-    unfinished.insert(number);
+    if (positions[number] < (*ends)[number]) unfinished.insert(number);
   }
+  std::unique_ptr<Consumer> consumer;
   absl::Status status;
   Instant last_heard = Clock::now();
   while (status.ok() && !unfinished.empty()) {
+    if (!consumer || consumer->reconnected()) {
+      auto fresh = Consumer::Create(options, FetchSize().bytes());
+      if (!fresh.ok()) return fresh.status();
+      consumer = *std::move(fresh);
+      for (const int32_t number : unfinished) consumer->Start(topic, number, positions[number]);
+    }
     bool heard = false;
-    (*consumer)->Poll(500ms, [&](const Fetched& fetched) {
+    consumer->Poll(500ms, [&](const Fetched& fetched) {
       heard = true;
       if (status.ok()) status = Take(fetched, positions[fetched.partition], handle);
     });
     std::erase_if(unfinished, [&](int32_t number) {
       if (positions[number] < (*ends)[number]) return false;
-      (*consumer)->Stop(topic, number);
+      consumer->Stop(topic, number);
       return true;
     });
     if (!heard || admin.cancelled()) status.Update(admin.Describe(topic).status());

@@ -4,11 +4,16 @@ import json
 import random
 
 import pytest
+from confluent_kafka.cimpl import NewTopic
 
+from harness.cluster import Broker
+from harness.kafka import Kafka
 from integration.support.consumer import Consumer, produce
 from integration.support.deltas import edge, history, key, node, nodes
 from integration.support.model import model
 from integration.support.programs import refusal
+from integration.support.topic import Topic
+from integration.support.waiting import DEADLINE_SECONDS
 
 
 def onward(source, target):
@@ -207,3 +212,31 @@ def test_an_open_transaction_in_the_topic_is_named_and_waited_out(rig, new_topic
     other.abort_transaction(60)
     sidecar.at(3)
     assert compacted(target) == source.expected()
+
+
+def test_a_dead_group_coordinator_is_named_and_does_not_block_a_stop(rig):
+    with Kafka() as kafka, Broker(kafka, 2) as coordinator:
+        sources, targets = [Topic(kafka) for _ in "12"], [Topic(kafka) for _ in "12"]
+        homes = {topic.name: 1 for topic in sources + targets}
+        homes |= {"__transaction_state": 1, "__consumer_offsets": 2}
+        admin = kafka.topics.admin()
+        for name, node_id in homes.items():
+            topic = NewTopic(name, 1, replica_assignment=[[node_id]])
+            admin.create_topics([topic])[name].result(DEADLINE_SECONDS)
+            kafka.topics.wait_for_leaders(name)
+        del admin  # It would log the broker that it misses.
+        stays = rig.sidecar(*onward(sources[0], targets[0]), "--store-timeout", "3s")
+        leaves = rig.sidecar(*onward(sources[1], targets[1]), "--store-timeout", "10m")
+        for source, sidecar in zip(sources, (stays, leaves), strict=True):
+            source.publish(nodes(3))
+            sidecar.at(3)
+
+        coordinator.kill()
+        for source in sources:
+            source.publish(nodes(3, "later"))
+        stays.wait_until(lambda: stays.logged("of group 'graphsink-to-"))
+        assert leaves.stop() == 0
+        coordinator.start()
+        stays.at(6)
+        assert compacted(targets[0]) == sources[0].expected()
+        assert versions_only_rise(targets[0])
