@@ -5,8 +5,11 @@
 #include <cstdlib>
 #include <mutex>
 #include <semaphore>
+#include <system_error>
 #include <thread>
 #include <vector>
+
+#include "absl/log/log.h"
 
 namespace graphsink::cli {
 namespace {
@@ -39,7 +42,7 @@ void FreeALargeBlockInEachArena() {
 }  // namespace
 
 void KeepFreedMemory() {
-  Set(M_ARENA_MAX, kArenas);
+  if (secure_getenv("MALLOC_ARENA_MAX") == nullptr) Set(M_ARENA_MAX, kArenas);
   Set(M_MMAP_THRESHOLD, 4 << 20);
   Set(M_TRIM_THRESHOLD, kKeptBytes);
 }
@@ -47,7 +50,12 @@ void KeepFreedMemory() {
 void ReleaseFreedMemory() {
   // malloc_trim leaves the free end of every arena but the main one. Only `free` shortens those.
   Set(M_TRIM_THRESHOLD, kLargeBlockBytes);
-  FreeALargeBlockInEachArena();
+  try {
+    FreeALargeBlockInEachArena();
+  } catch (const std::system_error& error) {
+    LOG_FIRST_N(WARNING, 1) << "cannot start threads to give all idle memory back: "
+                            << error.what();
+  }
   Set(M_TRIM_THRESHOLD, kKeptBytes);
   malloc_trim(0);
 }
