@@ -6,6 +6,8 @@ import grpc
 import pytest
 
 from graphsink import Checkpoint, Conflict, Graph, Rejected, Server, Status
+from graphsink.deltas import node
+from graphsink.testing import Feed
 from graphsink.v1 import store_pb2
 from support import PATIENCE, Caller, request
 
@@ -159,6 +161,14 @@ def test_options_and_counts_are_reported(served):
     )
 
 
+def test_only_a_plain_graph_asks_for_large_batches(served):
+    class Subclass(Graph):
+        pass
+
+    asked = [served(store).status().preferred_batch_bytes for store in (Graph(), Subclass())]
+    assert asked == [8 << 20, 0]
+
+
 def test_status_and_grpc_health_follow_the_store(served, caplog):
     class Moody(Gated):
         async def status(self):
@@ -230,13 +240,21 @@ class AsyncDrops(Drops):
 
 @pytest.mark.parametrize("kind", [Drops, AsyncDrops])
 def test_a_coroutine_that_apply_drops_fails_every_try(served, recwarn, kind):
-    warnings.simplefilter("default")
     caller = served(kind())
-    for _ in range(2):
+    for action in ("default", "default", "ignore"):
+        warnings.simplefilter(action)
         details = caller.start_apply(request("a", span=(0, 1))).details()
         assert "coroutine 'Drops.write' was never awaited" in details
     assert caller.positions() == []
-    assert len(recwarn) == 2
+    assert len(recwarn) == 3
+
+
+@pytest.mark.parametrize("kind", [Drops, AsyncDrops])
+def test_a_feed_fails_on_a_dropped_coroutine_too(recwarn, kind):
+    feed = Feed(kind())
+    with pytest.raises(RuntimeError, match="never awaited"):
+        feed.send(node("a", 1))
+    assert feed.position == 0
 
 
 def test_a_coroutine_that_is_dropped_elsewhere_fails_no_batch(served, recwarn):

@@ -78,5 +78,5 @@ class Options(TypedDict, total=False):
     shared: bool
     # The most rows in a batch. By default there is no limit.
     batch_rows: int
-    # The most bytes in a batch, up to 16 MiB. By default 1 MiB.
+    # The most bytes in a batch, up to 16 MiB. By default 1 MiB, and 8 MiB for a plain `Graph`.
     batch_bytes: int

@@ -10,7 +10,9 @@ from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from typing import Any
 
-_NEVER_AWAITED = re.compile(r"coroutine .* was never awaited")
+_NEVER_AWAITED = re.compile(r"coroutine .* was never awaited", re.IGNORECASE)
+# By default a warning comes once, and the retry would then pass.
+_ALWAYS = ("always", _NEVER_AWAITED, RuntimeWarning, None, 0)
 
 # Tasks inherit it, so it follows the user's code onto an event loop.
 _dropped: ContextVar[list[str]] = ContextVar("graphsink_dropped_coroutines")
@@ -31,10 +33,10 @@ class _Listener:
 @contextlib.contextmanager
 def watch() -> Iterator[Callable[[], None]]:
     """Gives a function that raises if this context has dropped a coroutine."""
-    # Logging and test runners replace the hook at any time.
-    if not isinstance(warnings.showwarning, _Listener):
-        # By default a warning comes once, and the retry would then pass.
+    # Libraries and test runners change the filters and the hook at any time.
+    if not warnings.filters or warnings.filters[0] != _ALWAYS:
         warnings.filterwarnings("always", _NEVER_AWAITED.pattern, RuntimeWarning)
+    if not isinstance(warnings.showwarning, _Listener):
         warnings.showwarning = _Listener(warnings.showwarning)
     dropped: list[str] = []
 

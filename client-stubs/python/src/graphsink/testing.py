@@ -3,13 +3,13 @@
 import asyncio
 import inspect
 from collections import defaultdict
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
 import orjson
 
-from graphsink import _consumer
+from graphsink import _consumer, _unawaited
 from graphsink._batch import Batch, Checkpoint, EdgeGroup, NodeGroup, Range
 from graphsink._consumer import Consumer, Headers, Message, Payload, Result
 from graphsink._rows import Row
@@ -63,24 +63,28 @@ class Feed:
         if inspect.iscoroutinefunction(self.store.apply):
             return asyncio.run(self.send_async(*records))
         sent = self._next_batch(records)
-        stale = self.store.apply(sent)
-        if inspect.isawaitable(stale):
-            raise TypeError("this store's apply returned an awaitable; use send_async")
-        return self._taken(sent, stale)
+        with _unawaited.watch() as check_awaited:
+            stale = self.store.apply(sent)
+            if inspect.isawaitable(stale):
+                raise TypeError("this store's apply returned an awaitable; use send_async")
+            return self._taken(sent, stale, check_awaited)
 
     async def send_async(self, *records: Record) -> list[Row]:
         """`send` on the running loop."""
         sent = self._next_batch(records)
-        stale = self.store.apply(sent)
-        return self._taken(sent, await stale if inspect.isawaitable(stale) else stale)
+        with _unawaited.watch() as check_awaited:
+            answer = self.store.apply(sent)
+            stale = await answer if inspect.isawaitable(answer) else answer
+            return self._taken(sent, stale, check_awaited)
 
     def _next_batch(self, records: Sequence[Record]) -> Batch:
         end = Checkpoint("test", 1, "test", 0, self.position + len(records), "test")
         return batch(*records, ranges=[Range(self.position, end)])
 
-    def _taken(self, sent: Batch, stale: object) -> list[Row]:
+    def _taken(self, sent: Batch, stale: object, check_awaited: Callable[[], None]) -> list[Row]:
         rows = list(sent)
         unchanged = [rows[index] for index in stale_rows(stale)]
+        check_awaited()
         self.position = sent.checkpoints[0].position
         return unchanged
 
