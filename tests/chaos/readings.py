@@ -1,9 +1,13 @@
-"""Reads progress and data from things that may be down or frozen."""
+"""Reads progress and data from things that may be down or frozen.
+
+A Kafka client that got no answer is replaced, since it may never recover from a broker's restart.
+"""
 
 import json
 import random
 import time
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any
 
 import grpc
@@ -61,10 +65,21 @@ def of_any[T](read: Callable[[str], T], programs: Sequence[Any]) -> Callable[[],
 class GroupOffsets:
     def __init__(self, brokers: str, topic: str, group: str) -> None:
         self._topic = topic
-        self._consumer = _consumer(brokers, group)
-        self.close = self._consumer.close
+        self._new_consumer = partial(_consumer, brokers, group)
+        self._consumer = self._new_consumer()
 
     def __call__(self) -> Progress:
+        try:
+            return self._read()
+        except NO_ANSWER:
+            self.close()
+            self._consumer = self._new_consumer()
+            raise
+
+    def close(self) -> None:
+        self._consumer.close()
+
+    def _read(self) -> Progress:
         topic = self._consumer.list_topics(self._topic, _TIMEOUT_SECONDS).topics[self._topic]
         partitions = [TopicPartition(self._topic, number) for number in topic.partitions]
         committed = self._consumer.committed(partitions, _TIMEOUT_SECONDS)
@@ -75,13 +90,11 @@ class PublishedTopic:
     """What a reader of committed records finds in a topic of one partition that is a store."""
 
     def __init__(self, brokers: str, topic: str) -> None:
-        self._partition = TopicPartition(topic, 0, 0)
-        self._consumer = _consumer(brokers, "observer")
-        self._consumer.assign([self._partition])
-        # Only this one learns of an end that is past an open transaction.
-        self._uncommitted = _consumer(brokers, "observer", "read_uncommitted")
+        self._brokers = brokers
+        self._topic = topic
         self._read_to = 0
         self._deltas: dict[str, Delta] = {}
+        self._open()
 
     def versions(self) -> Versions:
         return {key(delta): delta["version"] for delta in self._read()}
@@ -93,16 +106,31 @@ class PublishedTopic:
         self._consumer.close()
         self._uncommitted.close()
 
+    def _open(self) -> None:
+        self._consumer = _consumer(self._brokers, "observer")
+        self._consumer.assign([TopicPartition(self._topic, 0, self._read_to)])
+        # Only this one learns of an end that is past an open transaction.
+        self._uncommitted = _consumer(self._brokers, "observer", "read_uncommitted")
+
     def _read(self) -> Iterable[Delta]:
+        try:
+            self._read_to_end()
+        except NO_ANSWER:
+            self.close()
+            self._open()
+            raise
+        return self._deltas.values()
+
+    def _read_to_end(self) -> None:
         # A transaction's offsets can show a moment before its records do.
-        _, end = self._uncommitted.get_watermark_offsets(self._partition, _TIMEOUT_SECONDS)
+        partition = TopicPartition(self._topic, 0)
+        _, end = self._uncommitted.get_watermark_offsets(partition, _TIMEOUT_SECONDS)
         deadline = time.monotonic() + _TIMEOUT_SECONDS
         while self._read_to < end:
             if time.monotonic() > deadline:
                 raise TimeoutError(f"committed records end at {self._read_to}, the log at {end}")
             if (message := self._consumer.poll(0.1)) is not None:
                 self._take(message)
-        return self._deltas.values()
 
     def _take(self, message: Any) -> None:
         if error := message.error():

@@ -51,7 +51,7 @@ class Debezium(Server):
         files += [self._write(prefix, self._connector(prefix)) for prefix in self._connectors]
         return [
             *JAVA,
-            *("-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"),
+            *("-Xmx512m", "-XX:+UseSerialGC"),
             *("-cp", maven.class_path("connect", here / "connect")),
             "org.apache.kafka.connect.cli.ConnectStandalone",
             *files,

@@ -8,8 +8,12 @@ from harness.kafka import Kafka
 from harness.neo4j import Neo4j
 from harness.postgres import Postgres
 from harness.secured_kafka import SecuredKafka
+from harness.server import JAVA
 from integration.support.rig import Rig
 from integration.support.topic import Topic
+
+# No test keeps a server busy for long enough that its optimising compiler would pay off.
+JAVA.append("-XX:TieredStopAtLevel=1")
 
 
 @pytest.fixture(scope="session")

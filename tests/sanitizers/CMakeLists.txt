@@ -54,7 +54,7 @@ target_link_libraries(sanitized PUBLIC yaml-cpp::yaml-cpp gRPC::grpc++ protobuf:
 file(GLOB sources CONFIGURE_DEPENDS ${tests}/simulation/*.cc ${tests}/unit/mapping*.cc
      ${tests}/unit/push_body*.cc)
 target_sources(sanitized-tests PRIVATE ${sources})
-foreach(name batch coordinator delta_parser memory_store printable record_file)
+foreach(name batch coordinator delta_parser memory_store printable record_file typed_properties)
   target_sources(sanitized-tests PRIVATE ${tests}/unit/${name}_test.cc)
 endforeach()
 
