@@ -110,11 +110,10 @@ class ConsumerDecoder final : public Decoder {
   explicit ConsumerDecoder(ConsumerDecoding& consumer) : consumer_(consumer) {}
 
   absl::Status Decode(std::span<const Record> records, Chunk& chunk) override {
-    if (records.empty()) return absl::OkStatus();
     // Finding it again would hang or kill the consumer at each step.
-    const bool known_culprit = culprits_.erase(PlaceOf(records.front())) > 0;
-    size_t most = known_culprit ? 1 : records.size();
-    for (int strikes = known_culprit ? kStrikes : 0; !records.empty();) {
+    int strikes = Recall(records) ? kStrikes : 0;
+    size_t most = strikes > 0 ? 1 : records.size();
+    while (!records.empty()) {
       const std::span<const Record> call = NextCall(records, most);
       if (call.empty()) return absl::InvalidArgumentError("the record is over the limit of 16 MiB");
       FillRequest(call, request_);
@@ -148,6 +147,11 @@ class ConsumerDecoder final : public Decoder {
   void Remember(const Record& culprit) {
     // A push, which has a deadline, never comes again at its offset.
     if (deadline_ == kNever) culprits_.insert(PlaceOf(culprit));
+  }
+
+  // Whether the first is a culprit, which is then forgotten.
+  bool Recall(std::span<const Record> records) {
+    return !records.empty() && culprits_.erase(PlaceOf(records.front())) > 0;
   }
 
   absl::Status AddResults(std::span<const Record> records, Chunk& chunk) {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <chrono>
+#include <map>
 #include <optional>
-#include <set>
 
 #include "absl/strings/str_cat.h"
 #include "delta/printable.h"
@@ -26,6 +26,45 @@ absl::Status Take(const Fetched& fetched, int64_t& position, const ScanHandler& 
   return absl::UnavailableError(absl::StrCat("cannot read topic ", Quoted(fetched.topic),
                                              " partition ", fetched.partition, " at offset ",
                                              position, ": ", Printable(fetched.error)));
+}
+
+// By partition.
+using Ends = std::map<int32_t, int64_t>;
+
+// Removes the partitions that it has read to their ends.
+absl::Status ReadWhileConnected(const Options& options, Admin& admin, const std::string& topic,
+                                Duration patience, Ends& unfinished,
+                                std::vector<int64_t>& positions, const ScanHandler& handle) {
+  const auto created = Consumer::Create(options, FetchSize().bytes());
+  if (!created.ok()) return created.status();
+  Consumer& consumer = **created;
+  for (const auto& [number, end] : unfinished) consumer.Start(topic, number, positions[number]);
+  absl::Status status;
+  Instant last_heard = Clock::now();
+  while (status.ok() && !unfinished.empty() && !consumer.reconnected()) {
+    bool heard = false;
+    consumer.Poll(500ms, [&](const Fetched& fetched) {
+      heard = true;
+      if (status.ok()) status = Take(fetched, positions[fetched.partition], handle);
+    });
+    std::erase_if(unfinished, [&](const auto& entry) {
+      if (positions[entry.first] < entry.second) return false;
+      consumer.Stop(topic, entry.first);
+      return true;
+    });
+    if (!heard || admin.cancelled()) status.Update(admin.Describe(topic).status());
+    if (heard) {
+      last_heard = Clock::now();
+    } else if (Clock::now() - last_heard > patience) {
+      const int32_t number = unfinished.begin()->first;
+      status.Update(absl::UnavailableError(
+          absl::StrCat("topic ", Quoted(topic), " partition ", number,
+                       " cannot be read past offset ", positions[number],
+                       ", most likely because a transaction is open there; if it never ends, use "
+                       "kafka-transactions.sh find-hanging and abort")));
+    }
+  }
+  return status;
 }
 
 }  // namespace
@@ -56,42 +95,14 @@ absl::Status Scan(const Options& options, Admin& admin, const std::string& topic
   if (!ends.ok()) return ends.status();
 
   positions.resize(info->partitions);
-  std::set<int32_t> unfinished;
+  Ends unfinished;
   for (int32_t number = 0; number < info->partitions; ++number) {
     positions[number] = std::max(positions[number], (*starts)[number]);
-    if (positions[number] < (*ends)[number]) unfinished.insert(number);
+    if (positions[number] < (*ends)[number]) unfinished[number] = (*ends)[number];
   }
-  std::unique_ptr<Consumer> consumer;
   absl::Status status;
-  Instant last_heard = Clock::now();
   while (status.ok() && !unfinished.empty()) {
-    if (!consumer || consumer->reconnected()) {
-      auto fresh = Consumer::Create(options, FetchSize().bytes());
-      if (!fresh.ok()) return fresh.status();
-      consumer = *std::move(fresh);
-      for (const int32_t number : unfinished) consumer->Start(topic, number, positions[number]);
-    }
-    bool heard = false;
-    consumer->Poll(500ms, [&](const Fetched& fetched) {
-      heard = true;
-      if (status.ok()) status = Take(fetched, positions[fetched.partition], handle);
-    });
-    std::erase_if(unfinished, [&](int32_t number) {
-      if (positions[number] < (*ends)[number]) return false;
-      consumer->Stop(topic, number);
-      return true;
-    });
-    if (!heard || admin.cancelled()) status.Update(admin.Describe(topic).status());
-    if (heard) {
-      last_heard = Clock::now();
-    } else if (Clock::now() - last_heard > patience) {
-      const int32_t number = *unfinished.begin();
-      status.Update(absl::UnavailableError(
-          absl::StrCat("topic ", Quoted(topic), " partition ", number,
-                       " cannot be read past offset ", positions[number],
-                       ", most likely because a transaction is open there; if it never ends, use "
-                       "kafka-transactions.sh find-hanging and abort")));
-    }
+    status = ReadWhileConnected(options, admin, topic, patience, unfinished, positions, handle);
   }
   // librdkafka reads on in a re-created topic without a word.
   const absl::StatusOr<TopicInfo> after = status.ok() ? admin.Describe(topic) : status;

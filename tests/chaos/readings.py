@@ -48,7 +48,7 @@ def built_in_checkpoints(sidecar: str) -> Progress:
 
 
 def versions(reader: str) -> Versions:
-    held = {}
+    held: dict[str, int] = {}
     with connect(reader) as channel:
         request = reader_pb.ScanRequest(include_deleted=True)
         for page in reader_grpc.GraphReaderStub(channel).Scan(request, timeout=_TIMEOUT_SECONDS):

@@ -3,7 +3,7 @@
 import shlex
 from abc import abstractmethod
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from harness.server import Server
 
@@ -17,6 +17,10 @@ class DatabaseServer(Server):
     @abstractmethod
     def variables(self, password: str = PASSWORD) -> dict[str, str]:
         """The environment that points the ready store at this server."""
+
+    @abstractmethod
+    def query(self, statement: str, /) -> list[tuple[Any, ...]]:
+        """Runs and commits a statement in the database's own language."""
 
     @abstractmethod
     def reset(self) -> None:

@@ -161,12 +161,13 @@ def test_options_and_counts_are_reported(served):
     )
 
 
-def test_only_a_plain_graph_asks_for_large_batches(served):
-    class Subclass(Graph):
-        pass
+class OwnGraph(Graph):
+    pass
 
-    asked = [served(store).status().preferred_batch_bytes for store in (Graph(), Subclass())]
-    assert asked == [8 << 20, 0]
+
+@pytest.mark.parametrize(("kind", "size"), [(Graph, 8 << 20), (OwnGraph, 0)])
+def test_only_a_plain_graph_asks_for_large_batches(served, kind, size):
+    assert served(kind()).status().preferred_batch_bytes == size
 
 
 def test_status_and_grpc_health_follow_the_store(served, caplog):
