@@ -53,8 +53,8 @@ func (g *Graph) Neighbors(_ context.Context, query NeighborsQuery) (Neighborhood
 		return func(yield func(Hop, error) bool) {
 			for _, id := range nodeIDs {
 				for e, far := range g.edgesAt(id, query.Direction) {
-					follow := e.shape.hasAny(query.Types) && g.edgeShows(e, query.IncludeDeleted)
-					if follow && !yield(Hop{g.edgeState(e), nodeState(g.nodes.at(far))}, nil) {
+					follow := g.hasAny(g.edges.at(e).shape, query.Types) && g.edgeShows(e, query.IncludeDeleted)
+					if follow && !yield(Hop{g.edgeState(e), g.nodeState(far)}, nil) {
 						return
 					}
 				}
@@ -96,18 +96,18 @@ func (g *Graph) node(id string, includeDeleted bool) (NodeState, bool) {
 	if found == 0 || !g.nodes.at(found).shows(includeDeleted) {
 		return NodeState{}, false
 	}
-	return nodeState(g.nodes.at(found)), true
+	return g.nodeState(found), true
 }
 
 func (g *Graph) edge(key EdgeKey, includeDeleted bool) (EdgeState, bool) {
 	g.mu.RLock()
 	defer g.mu.RUnlock()
-	identity := edgeIdentity{key.ID, g.shapes[key.Type], g.nodeRef(key.From), g.nodeRef(key.To)}
+	identity := edgeIdentity{key.ID, g.shapeNamed[key.Type], g.nodeRef(key.From), g.nodeRef(key.To)}
 	found := g.findEdge(identity, g.firstEdge(key.ID, hashFirst(key.ID)))
-	if found == 0 || !g.edgeShows(g.edges.at(found), includeDeleted) {
+	if found == 0 || !g.edgeShows(found, includeDeleted) {
 		return EdgeState{}, false
 	}
-	return g.edgeState(g.edges.at(found)), true
+	return g.edgeState(found), true
 }
 
 func (g *Graph) edgesWithID(id string, includeDeleted bool) (states []EdgeState) {
@@ -118,23 +118,25 @@ func (g *Graph) edgesWithID(id string, includeDeleted bool) (states []EdgeState)
 		return nil
 	}
 	for _, r := range append([]ref{first}, g.twins[first]...) {
-		if e := g.edges.at(r); g.edgeShows(e, includeDeleted) {
-			states = append(states, g.edgeState(e))
+		if g.edgeShows(r, includeDeleted) {
+			states = append(states, g.edgeState(r))
 		}
 	}
 	return states
 }
 
 func (g *Graph) scanNodes(labels []string, includeDeleted bool) iter.Seq[NodeState] {
-	return scan(g, &g.nodes, func(n *node) bool { return n.shape.hasAny(labels) && n.shows(includeDeleted) }, nodeState)
+	wanted := func(_ ref, n *node) bool { return g.hasAny(n.shape, labels) && n.shows(includeDeleted) }
+	return scan(g, &g.nodes, wanted, g.nodeState)
 }
 
 func (g *Graph) scanEdges(types []string, includeDeleted bool) iter.Seq[EdgeState] {
-	return scan(g, &g.edges, func(e *edge) bool { return e.shape.hasAny(types) && g.edgeShows(e, includeDeleted) }, g.edgeState)
+	wanted := func(r ref, e *edge) bool { return g.hasAny(e.shape, types) && g.edgeShows(r, includeDeleted) }
+	return scan(g, &g.edges, wanted, g.edgeState)
 }
 
 // scan copies a page at a time under the lock, so that a slow loop never holds deltas up.
-func scan[T, State any](g *Graph, items *table[T], wanted func(*T) bool, stateOf func(*T) State) iter.Seq[State] {
+func scan[T, State any](g *Graph, items *table[T], wanted func(ref, *T) bool, stateOf func(ref) State) iter.Seq[State] {
 	return func(yield func(State) bool) {
 		g.mu.RLock()
 		last := items.count
@@ -142,9 +144,9 @@ func scan[T, State any](g *Graph, items *table[T], wanted func(*T) bool, stateOf
 		var page []State
 		for next := ref(1); next <= last; page = page[:0] {
 			g.mu.RLock()
-			for end := min(last, next+tablePage); next <= end; next++ {
-				if item := items.at(next); wanted(item) {
-					page = append(page, stateOf(item))
+			for end := min(last, next+pageItems); next <= end; next++ {
+				if wanted(next, items.at(next)) {
+					page = append(page, stateOf(next))
 				}
 			}
 			g.mu.RUnlock()
@@ -162,37 +164,40 @@ func scan[T, State any](g *Graph, items *table[T], wanted func(*T) bool, stateOf
 func (g *Graph) nodeRef(id string) ref { return g.findNode(id, hashID(id)) }
 
 // edgesAt gives the edges of a node that exists, each with its far end.
-func (g *Graph) edgesAt(id string, direction Direction) iter.Seq2[*edge, ref] {
-	return func(yield func(*edge, ref) bool) {
+func (g *Graph) edgesAt(id string, direction Direction) iter.Seq2[ref, ref] {
+	return func(yield func(ref, ref) bool) {
 		n := g.nodes.at(g.nodeRef(id))
 		for r := n.firstOut; r != 0 && direction != In; r = g.edges.at(r).nextOut {
-			if e := g.edges.at(r); !yield(e, e.to) {
+			if !yield(r, g.edges.at(r).to) {
 				return
 			}
 		}
 		for r := n.firstIn; r != 0 && direction != Out; r = g.edges.at(r).nextIn {
-			if e := g.edges.at(r); !yield(e, e.from) {
+			if !yield(r, g.edges.at(r).from) {
 				return
 			}
 		}
 	}
 }
 
-func (s *shape) hasAny(names []string) bool {
-	return len(names) == 0 || slices.ContainsFunc(s.names, func(own string) bool { return slices.Contains(names, own) })
+func (g *Graph) hasAny(s shape, names []string) bool {
+	return len(names) == 0 || slices.ContainsFunc(g.shapes[s], func(own string) bool { return slices.Contains(names, own) })
 }
 
 func (n *node) shows(includeDeleted bool) bool { return includeDeleted || !n.deleted }
 
-func (g *Graph) edgeShows(e *edge, includeDeleted bool) bool {
+func (g *Graph) edgeShows(r ref, includeDeleted bool) bool {
+	e := g.edges.at(r)
 	return includeDeleted || !e.deleted && !g.nodes.at(e.from).deleted && !g.nodes.at(e.to).deleted
 }
 
-func nodeState(n *node) NodeState {
-	return NodeState{n.id, n.version, n.deleted, n.shape.names, n.properties}
+func (g *Graph) nodeState(r ref) NodeState {
+	n := g.nodes.at(r)
+	return NodeState{g.nodes.id(r), n.version, n.deleted, g.shapes[n.shape], g.nodes.properties(r)}
 }
 
-func (g *Graph) edgeState(e *edge) EdgeState {
-	key := EdgeKey{e.id, e.shape.names[0], g.nodes.at(e.from).id, g.nodes.at(e.to).id}
-	return EdgeState{key, e.version, e.deleted, e.properties}
+func (g *Graph) edgeState(r ref) EdgeState {
+	e := g.edges.at(r)
+	key := EdgeKey{g.edges.id(r), g.shapes[e.shape][0], g.nodes.id(e.from), g.nodes.id(e.to)}
+	return EdgeState{key, e.version, e.deleted, g.edges.properties(r)}
 }
