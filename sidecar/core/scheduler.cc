@@ -59,10 +59,12 @@ std::shared_ptr<const Plan> Scheduler::NextPlan(Instant now) {
 }
 
 Scheduler::Candidates Scheduler::FindCandidates(bool ahead, Instant now) {
-  // A batch takes only its share of the partitions, which leaves some for the other calls.
-  const auto owned =
-      std::ranges::count_if(partitions_, [](const auto& entry) { return entry.second.owned(); });
-  const int64_t share = limits_.mix_partitions ? (owned + CallsAllowed() - 1) / CallsAllowed() : 1;
+  // A batch takes only its share of the partitions that have work, which leaves some for the other
+  // calls. Behind a backlog those are few, since a fetch is filled from one partition.
+  const auto active = std::ranges::count_if(partitions_, [&](const auto& entry) {
+    return entry.second.Draining() || busy_.contains(entry.first);
+  });
+  const int64_t share = limits_.mix_partitions ? (active + CallsAllowed() - 1) / CallsAllowed() : 1;
 
   Candidates found;
   size_t bytes = 0;

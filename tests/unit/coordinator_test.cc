@@ -99,6 +99,15 @@ TEST_F(CoordinatorTest, ABatchGoesAtOnceAndGrowsWhileTheStoreIsBusy) {
   EXPECT_EQ(Ranges(Next()), "1:[0,2) 0:[1,3)");
 }
 
+TEST_F(CoordinatorTest, CallsShareThePartitionsThatHaveWork) {
+  report_.max_concurrent_calls = 2;
+  Start({0, 0, 0, 0, 0, 0, 0, 0});
+  Arrive(0, 0, 5);
+  Arrive(1, 0, 5);
+  EXPECT_EQ(Ranges(Next()), "0:[0,5)");
+  EXPECT_EQ(Ranges(Next()), "1:[0,5)");
+}
+
 TEST_F(CoordinatorTest, PushesWaitAMomentForTheSendersThatWereAnswered) {
   Start({}, {.push = true});
   const auto push = [&] { core_->OnPush(ChunkOf({NodeJson("a", 1)}, core_->next_push()), now_); };
