@@ -81,6 +81,7 @@ class KafkaProducer final : public Producer {
     client_ = *std::move(client);
     topic_.reset(rd_kafka_topic_new(client_->get(), own_.topic.c_str(), nullptr));
     if (!topic_) return absl::InvalidArgumentError(rd_kafka_err2str(rd_kafka_last_error()));
+    Connect();
     if (own_.transactional_id.empty()) return absl::OkStatus();
     absl::Status status = Step(rd_kafka_init_transactions);
     if (status.ok()) return status;
@@ -156,6 +157,16 @@ class KafkaProducer final : public Producer {
       ++self.acknowledged_;
     } else {
       self.Fail(std::bit_cast<int64_t>(message->_private), message->err);
+    }
+  }
+
+  // librdkafka asks for a producer id when metadata comes, or else after 500 ms. The first answer
+  // is too early, since it replaces the connection that it came over. Failures show at the next call.
+  void Connect() {
+    for (int answers = 0; answers < 2; ++answers) {
+      const rd_kafka_metadata_t* answer = nullptr;
+      if (rd_kafka_metadata(client_->get(), 0, topic_.get(), &answer, kStepMs) != 0) return;
+      rd_kafka_metadata_destroy(answer);
     }
   }
 
