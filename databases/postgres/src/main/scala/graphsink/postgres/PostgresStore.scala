@@ -8,9 +8,11 @@ import java.util.concurrent.atomic.AtomicReference
 private final class PostgresStore(database: Database) extends OwnCheckpoints, Reader:
   private val writer = Writer(database)
   private val outage = Outage()
+  private val heap = Heap.ofThisProcess
   private val loggedProblem = AtomicReference(Option.empty[String])
 
   def apply(batch: Batch): Stale =
+    heap.collectIfGrown()
     val changes = Changes(batch)
     try writer.write(changes, Mode.Write)
     catch
