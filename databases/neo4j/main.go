@@ -30,6 +30,9 @@ const (
 	batchBytes = 8 << 20
 )
 
+// One batch is decoded while the other is written.
+const calls = 2
+
 func main() {
 	switch {
 	case len(os.Args) == 1:
@@ -55,5 +58,5 @@ func serve(ctx context.Context) error {
 		return err
 	}
 	return graphsink.Serve(ctx, newStore(db), graphsink.WithName("neo4j"), graphsink.WithShared(),
-		graphsink.WithBatchRows(batchRows), graphsink.WithBatchBytes(batchBytes))
+		graphsink.WithMaxConcurrentCalls(calls), graphsink.WithBatchRows(batchRows), graphsink.WithBatchBytes(batchBytes))
 }

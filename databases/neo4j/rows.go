@@ -2,6 +2,8 @@ package main
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"graphsink.example/graphsink.git/client-stubs/go/graphsink"
 )
@@ -44,9 +46,9 @@ func rowsOf(batch *graphsink.Batch) (*rows, error) {
 				return nil, graphsink.Rejectf("node %s: %w", excerpt(id), err)
 			}
 			r.nodes = append(r.nodes, nodeRow{row, labels})
-			r.place(id)
 		}
 	}
+	r.placeNodes(batch.EdgeGroups)
 	for _, group := range batch.EdgeGroups {
 		typeErr := checkName("type", group.Type)
 		for i, id := range group.IDs {
@@ -55,9 +57,10 @@ func rowsOf(batch *graphsink.Batch) (*rows, error) {
 			if err := firstError(typeErr, err, checkID("from", from), checkID("to", to)); err != nil {
 				return nil, graphsink.Rejectf("edge %s: %w", excerpt(id), err)
 			}
-			r.edges = append(r.edges, edgeRow{row, group.Type, r.place(from), r.place(to)})
+			r.edges = append(r.edges, edgeRow{row, group.Type, r.places[from], r.places[to]})
 		}
 	}
+	slices.SortFunc(r.edges, func(a, b edgeRow) int { return a.from - b.from })
 	return r, nil
 }
 
@@ -74,14 +77,27 @@ func rowOf(columns *graphsink.Columns, i int) (row, error) {
 	return row{columns.FirstRow + i, id, version, properties}, nil
 }
 
-func (r *rows) place(nodeID string) int {
-	place, known := r.places[nodeID]
-	if !known {
-		place = len(r.nodeIDs)
-		r.places[nodeID] = place
+// placeNodes sorts both parts of nodeIDs, so that the server walks its index from end to end.
+func (r *rows) placeNodes(groups []graphsink.EdgeGroup) {
+	slices.SortFunc(r.nodes, func(a, b nodeRow) int { return strings.Compare(a.id, b.id) })
+	for _, node := range r.nodes {
+		r.place(node.id)
+	}
+	var ends []string
+	for _, group := range groups {
+		ends = append(append(ends, group.FromIDs...), group.ToIDs...)
+	}
+	slices.Sort(ends)
+	for _, id := range ends {
+		r.place(id)
+	}
+}
+
+func (r *rows) place(nodeID string) {
+	if _, known := r.places[nodeID]; !known {
+		r.places[nodeID] = len(r.nodeIDs)
 		r.nodeIDs = append(r.nodeIDs, nodeID)
 	}
-	return place
 }
 
 // String names the element if there is only one, as there is once the sidecar has halved enough.

@@ -10,10 +10,10 @@ import (
 	"graphsink.example/graphsink.git/client-stubs/go/graphsink"
 )
 
-// store is served with one Apply at a time.
 type store struct {
 	db      *database
 	gate    *gate
+	writer  chan struct{} // Has an item while an Apply uses the database and indexes.
 	indexes *edgeIndexes
 	// While a batch is being written, the checkpoints from before it.
 	writingAfter atomic.Pointer[[]graphsink.Checkpoint]
@@ -23,7 +23,10 @@ type store struct {
 }
 
 func newStore(db *database) *store {
-	return &store{db: db, gate: newGate(db), indexes: newEdgeIndexes(), queries: make(chan struct{}, mostQueries)}
+	return &store{
+		db: db, gate: newGate(db), indexes: newEdgeIndexes(),
+		writer: make(chan struct{}, 1), queries: make(chan struct{}, mostQueries),
+	}
 }
 
 // Apply implements [graphsink.Store].
@@ -31,6 +34,12 @@ func (s *store) Apply(ctx context.Context, batch *graphsink.Batch) error {
 	rows, err := rowsOf(batch)
 	if err != nil {
 		return err
+	}
+	select {
+	case s.writer <- struct{}{}:
+		defer func() { <-s.writer }()
+	case <-ctx.Done():
+		return s.db.explain(ctx.Err())
 	}
 	if err := s.gate.pass(ctx); err != nil {
 		return s.db.explain(err)
