@@ -161,7 +161,7 @@ class KafkaProducer final : public Producer {
   }
 
   // librdkafka asks for a producer id when metadata comes, or else after 500 ms. The first answer
-  // is too early, since it replaces the connection that it came over. Failures show at the next call.
+  // is too early, since it replaces the connection that it came over. Later calls report failures.
   void Connect() {
     for (int answers = 0; answers < 2; ++answers) {
       const rd_kafka_metadata_t* answer = nullptr;

@@ -1,5 +1,6 @@
 #include "sources/topic_reader.h"
 
+#include <algorithm>
 #include <ranges>
 #include <utility>
 
@@ -56,7 +57,9 @@ void TopicReader::Run() {
     }
     // A wake-up is lost if the consumer is busy then, so the wait is short.
     const kafka::Consumer::Traffic traffic =
-        consumer_->Poll(200ms, [this](const kafka::Fetched& fetched) { Handle(fetched); });
+        consumer_->Poll(turns_.any_resting() ? 25ms : 200ms,
+                        [this](const kafka::Fetched& fetched) { Handle(fetched); });
+    if (turns_.any_resting()) WakeResting(traffic.memory_bytes);
     if (fetch_size_.Observe(traffic) || consumer_->reconnected()) ReplaceConsumer(nullptr);
   }
   ReplaceConsumer(nullptr);
@@ -94,6 +97,10 @@ void TopicReader::MoveCursors() {
   }
   for (auto& [id, cursor] : cursors_) {
     if (consumer_ && cursor.next == Cursor::Next::kStop) consumer_->Stop(id.source, id.number);
+    if (cursor.next == Cursor::Next::kRest) {
+      consumer_->Stop(id.source, id.number);
+      cursor.next = Cursor::Next::kResting;
+    }
     if (cursor.next != Cursor::Next::kRestart) continue;
     consumer_->Start(id.source, id.number,
                      cursor.check ? cursor.check->from() : cursor.position.offset);
@@ -101,6 +108,15 @@ void TopicReader::MoveCursors() {
   }
   std::erase_if(cursors_,
                 [](const auto& entry) { return entry.second.next == Cursor::Next::kStop; });
+}
+
+void TopicReader::WakeResting(size_t polled_bytes) {
+  auto cursors = cursors_ | std::views::values;
+  const bool any_awake = !std::ranges::all_of(cursors, &Cursor::rests);
+  if (!turns_.EndRound(polled_bytes, any_awake, Clock::now())) return;
+  for (Cursor& cursor : cursors) {
+    if (cursor.rests()) cursor.Restart();
+  }
 }
 
 void TopicReader::ReplaceConsumer(std::unique_ptr<kafka::Consumer> consumer) {
@@ -122,6 +138,7 @@ void TopicReader::Handle(kafka::Fetched fetched) {
   if (!IsSameTopic(cursor.order)) {
     return Fail(cursor, Cause::kUnreadable, "the topic has been deleted, and perhaps re-created");
   }
+  const Instant began = Clock::now();
   if (cursor.check) Check(cursor, fetched);
   if (reads_on() && !cursor.check) HandRecords(cursor, fetched);
   if (!reads_on()) return;
@@ -134,6 +151,13 @@ void TopicReader::Handle(kafka::Fetched fetched) {
     FailTruncated(cursor, "the broker cut the log back below this offset");
   }
   if (fetched.then == Then::kError) Fail(cursor, Cause::kUnreadable, Printable(fetched.error));
+
+  const Instant now = Clock::now();
+  const bool has_rivals = cursors_.size() > 1;
+  if (reads_on() && has_rivals &&
+      turns_.Spend(entry->first, now - began, fetched.then == Then::kEnd, now)) {
+    cursor.next = Cursor::Next::kRest;
+  }
 }
 
 void TopicReader::Check(Cursor& cursor, kafka::Fetched& fetched) {

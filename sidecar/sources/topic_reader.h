@@ -14,6 +14,7 @@
 #include "pipeline/source.h"
 #include "sources/log_check.h"
 #include "sources/topic_options.h"
+#include "sources/turns.h"
 
 namespace graphsink {
 
@@ -32,6 +33,7 @@ class TopicReader {
   struct Cursor {
     // Has it read from `position` anew, once the log is seen to be the one that led there.
     void Restart();
+    [[nodiscard]] bool rests() const { return next == Next::kRest || next == Next::kResting; }
 
     ReadOrder order;
     // Everything before it has been delivered.
@@ -40,7 +42,8 @@ class TopicReader {
     // Nothing is delivered while there is one.
     std::optional<LogCheck> check;
     // What to do once the consumer is out of its poll. Until then, what it hands over is ignored.
-    enum class Next : uint8_t { kReadOn, kRestart, kStop } next = Next::kRestart;
+    // After kRest it is kResting, until its next turn.
+    enum class Next : uint8_t { kReadOn, kRestart, kStop, kRest, kResting } next = Next::kRestart;
   };
 
   // The topic's id, and when the broker was asked for it.
@@ -58,6 +61,7 @@ class TopicReader {
   void Run();
   void TakeOrders();
   void MoveCursors();
+  void WakeResting(size_t polled_bytes);
   void ReplaceConsumer(std::unique_ptr<kafka::Consumer> consumer);
   void Handle(kafka::Fetched fetched);
   void Check(Cursor& cursor, kafka::Fetched& fetched);
@@ -77,6 +81,7 @@ class TopicReader {
   std::mutex consumer_mutex_;
   std::unique_ptr<kafka::Consumer> consumer_;
   kafka::FetchSize fetch_size_;
+  Turns turns_;
   std::map<PartitionId, Cursor> cursors_;
   std::map<std::string, Identity> identities_;
   // The id that the consumer has read each topic under.

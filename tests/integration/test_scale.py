@@ -56,6 +56,24 @@ def test_memory_is_bounded_on_a_backlog_of_1_gb(rig, new_topic):
     assert max(samples) < MEMORY_BOUND_BYTES
 
 
+def test_one_partitions_backlog_does_not_keep_anothers_waiting(rig, new_topic):
+    def positions(status):
+        return [partition.position for partition in status.partitions]
+
+    topic, count = new_topic(3), 40_000
+    for partition in range(3):
+        topic.publish((node(f"{partition}-{i}", text="x" * 600) for i in range(count)), partition)
+    # At this pace each partition takes more than one turn.
+    store = rig.store(delay_seconds=(0.35, 0.35))
+    sidecar = rig.sidecar(*topic.flags, "--store", store.address, "--readers", 1)
+    status = sidecar.wait_for(lambda status: count in positions(status))
+    assert min(positions(status)) > count / 3
+    store.delay_seconds = (0, 0)
+    counts = sidecar.caught_up(topic).counts
+    assert (counts.applied, counts.stale) == (3 * count, 0)
+    assert store.graph() == topic.expected()
+
+
 def test_the_100_mb_behind_a_held_record_stay_out_of_memory(rig, new_topic):
     topic = new_topic(3)
     topic.publish(nodes(5), 1)
