@@ -121,23 +121,26 @@ class SimpleConsumer final : public Consumer {
     rd_kafka_consume_stop(topic->second.handle.get(), partition);
   }
 
-  Traffic Poll(std::chrono::milliseconds longest,
-               const std::function<void(const Fetched&)>& handle) override {
+  Polled Poll(std::chrono::milliseconds longest,
+              const std::function<void(const Fetched&)>& handle) override {
     // The batch call waits out its timeout unless it fills up, so it is never given one.
+    const auto began = std::chrono::steady_clock::now();
     size_t count = Drain(0);
+    Polled polled;
     if (count == 0) {
       messages_[0] = rd_kafka_consume_queue(queue_.get(), static_cast<int>(longest.count()));
+      polled.waited = std::chrono::steady_clock::now() - began;
       if (messages_[0] != nullptr) count = Drain(1);
     }
-    Traffic traffic{.wire_bytes = wire_bytes_.exchange(0),
-                    .sizable_wire_bytes = sizable_wire_bytes_.exchange(0),
-                    .memory_bytes = count * kMessageOverheadBytes};
+    polled.traffic = {.wire_bytes = wire_bytes_.exchange(0),
+                      .sizable_wire_bytes = sizable_wire_bytes_.exchange(0),
+                      .memory_bytes = count * kMessageOverheadBytes};
     for (auto rest = std::span(messages_).first(count); !rest.empty();) {
-      const size_t used = HandleRun(rest, handle, traffic.memory_bytes);
+      const size_t used = HandleRun(rest, handle, polled.traffic.memory_bytes);
       std::ranges::for_each(rest.first(used), rd_kafka_message_destroy);
       rest = rest.subspan(used);
     }
-    return traffic;
+    return polled;
   }
 
   [[nodiscard]] bool reconnected() const override { return reconnected_; }

@@ -52,11 +52,15 @@ class Consumer {
   virtual void Start(const std::string& topic, int32_t partition, int64_t offset) = 0;
   virtual void Stop(const std::string& topic, int32_t partition) = 0;
 
-  using Traffic = FetchSize::Traffic;
+  struct Polled {
+    // Since the last call.
+    FetchSize::Traffic traffic;
+    std::chrono::steady_clock::duration waited{};
+  };
 
-  // Waits at most `longest`, and hands over what there is. Returns the traffic since the last call.
-  virtual Traffic Poll(std::chrono::milliseconds longest,
-                       const std::function<void(const Fetched&)>& handle) = 0;
+  // Waits at most `longest`, and hands over what there is.
+  virtual Polled Poll(std::chrono::milliseconds longest,
+                      const std::function<void(const Fetched&)>& handle) = 0;
 
   // Whether it has connected to a broker after losing one. That may have been restored meanwhile,
   // which librdkafka does not notice. It is true before any record comes that way.

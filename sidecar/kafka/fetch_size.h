@@ -26,6 +26,11 @@ class FetchSize {
 
   [[nodiscard]] size_t bytes() const { return bytes_; }
 
+  // Whether records came in a fetch that may have had no room for more.
+  [[nodiscard]] bool WasFull(const Traffic& traffic) const {
+    return traffic.memory_bytes > 0 && 2 * traffic.sizable_wire_bytes >= bytes_;
+  }
+
   // Returns whether bytes() has changed.
   bool Observe(const Traffic& traffic) {
     if (traffic.memory_bytes == 0) return false;

@@ -163,7 +163,7 @@ class KafkaProducer final : public Producer {
   // librdkafka asks for a producer id when metadata comes, or else after 500 ms. The first answer
   // is too early, since it replaces the connection that it came over. Later calls report failures.
   void Connect() {
-    for (int answers = 0; answers < 2; ++answers) {
+    for (int answers = 0; answers < 2 && !Cancelled(); ++answers) {
       const rd_kafka_metadata_t* answer = nullptr;
       if (rd_kafka_metadata(client_->get(), 0, topic_.get(), &answer, kStepMs) != 0) return;
       rd_kafka_metadata_destroy(answer);

@@ -56,10 +56,11 @@ void TopicReader::Run() {
       continue;
     }
     // A wake-up is lost if the consumer is busy then, so the wait is short.
-    const kafka::Consumer::Traffic traffic =
+    const auto [traffic, waited] =
         consumer_->Poll(turns_.any_resting() ? 25ms : 200ms,
                         [this](const kafka::Fetched& fetched) { Handle(fetched); });
-    if (turns_.any_resting()) WakeResting(traffic.memory_bytes);
+    turns_.OnPolled(waited, fetch_size_.WasFull(traffic));
+    EndRoundIfOver();
     if (fetch_size_.Observe(traffic) || consumer_->reconnected()) ReplaceConsumer(nullptr);
   }
   ReplaceConsumer(nullptr);
@@ -110,10 +111,10 @@ void TopicReader::MoveCursors() {
                 [](const auto& entry) { return entry.second.next == Cursor::Next::kStop; });
 }
 
-void TopicReader::WakeResting(size_t polled_bytes) {
+void TopicReader::EndRoundIfOver() {
   auto cursors = cursors_ | std::views::values;
-  const bool any_awake = !std::ranges::all_of(cursors, &Cursor::rests);
-  if (!turns_.EndRound(polled_bytes, any_awake, Clock::now())) return;
+  if (!turns_.calm() && !std::ranges::all_of(cursors, &Cursor::rests)) return;
+  turns_ = Turns(Clock::now());
   for (Cursor& cursor : cursors) {
     if (cursor.rests()) cursor.Restart();
   }
@@ -138,7 +139,6 @@ void TopicReader::Handle(kafka::Fetched fetched) {
   if (!IsSameTopic(cursor.order)) {
     return Fail(cursor, Cause::kUnreadable, "the topic has been deleted, and perhaps re-created");
   }
-  const Instant began = Clock::now();
   if (cursor.check) Check(cursor, fetched);
   if (reads_on() && !cursor.check) HandRecords(cursor, fetched);
   if (!reads_on()) return;
@@ -152,10 +152,9 @@ void TopicReader::Handle(kafka::Fetched fetched) {
   }
   if (fetched.then == Then::kError) Fail(cursor, Cause::kUnreadable, Printable(fetched.error));
 
-  const Instant now = Clock::now();
   const bool has_rivals = cursors_.size() > 1;
   if (reads_on() && has_rivals &&
-      turns_.Spend(entry->first, now - began, fetched.then == Then::kEnd, now)) {
+      turns_.Charge(entry->first, fetched.then == Then::kEnd, Clock::now())) {
     cursor.next = Cursor::Next::kRest;
   }
 }

@@ -61,7 +61,7 @@ class TopicReader {
   void Run();
   void TakeOrders();
   void MoveCursors();
-  void WakeResting(size_t polled_bytes);
+  void EndRoundIfOver();
   void ReplaceConsumer(std::unique_ptr<kafka::Consumer> consumer);
   void Handle(kafka::Fetched fetched);
   void Check(Cursor& cursor, kafka::Fetched& fetched);
@@ -81,7 +81,7 @@ class TopicReader {
   std::mutex consumer_mutex_;
   std::unique_ptr<kafka::Consumer> consumer_;
   kafka::FetchSize fetch_size_;
-  Turns turns_;
+  Turns turns_{Clock::now()};
   std::map<PartitionId, Cursor> cursors_;
   std::map<std::string, Identity> identities_;
   // The id that the consumer has read each topic under.

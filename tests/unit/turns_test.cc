@@ -7,46 +7,46 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr size_t kFullPoll = size_t{1} << 20;
-constexpr size_t kTrickle = 1000;
-
 class TurnsTest : public ::testing::Test {
  protected:
-  bool Spend(int32_t partition, Duration took, bool at_end = false) {
-    return turns_.Spend({"t", partition}, took, at_end, now_ += took);
+  bool DeliverAfter(Duration time, int32_t partition, bool at_end = false) {
+    return turns_.Charge({"t", partition}, at_end, now_ += time);
   }
 
-  Turns turns_;
   Instant now_;
+  Turns turns_{now_};
 };
 
 TEST_F(TurnsTest, APartitionThatKeepsUpNeverRests) {
   for (int i = 0; i < 100; ++i) {
-    EXPECT_FALSE(Spend(0, 1s));
-    EXPECT_FALSE(Spend(0, 1s, /*at_end=*/true));
+    DeliverAfter(1s, 0);
+    DeliverAfter(1s, 0, /*at_end=*/true);
   }
-  EXPECT_FALSE(turns_.EndRound(0, /*any_awake=*/true, now_));
+  EXPECT_FALSE(turns_.any_resting());
 }
 
-TEST_F(TurnsTest, ARestLastsUntilEveryBacklogHasHadItsTurn) {
-  EXPECT_TRUE(Spend(0, Turns::kTurn));
-  EXPECT_FALSE(Spend(1, Turns::kTurn - 1s));
-  EXPECT_FALSE(turns_.EndRound(kFullPoll, /*any_awake=*/true, now_));
-  EXPECT_TRUE(Spend(1, 1s));
-  EXPECT_TRUE(turns_.EndRound(kFullPoll, /*any_awake=*/false, now_));
-  EXPECT_FALSE(Spend(0, 1s));
+TEST_F(TurnsTest, EachPartitionHasATurnOfItsOwn) {
+  EXPECT_FALSE(DeliverAfter(Turns::kTurn - 1s, 0));
+  EXPECT_FALSE(DeliverAfter(Turns::kTurn - 1s, 1));
+  EXPECT_TRUE(DeliverAfter(1s, 0));
+  EXPECT_TRUE(turns_.any_resting());
 }
 
-TEST_F(TurnsTest, ATrickleKeepsNoPartitionResting) {
-  EXPECT_TRUE(Spend(0, Turns::kTurn));
-  EXPECT_FALSE(turns_.EndRound(kTrickle, /*any_awake=*/true, now_ + Turns::kQuiet / 2));
-  EXPECT_TRUE(turns_.EndRound(kTrickle, /*any_awake=*/true, now_ + Turns::kQuiet));
+TEST_F(TurnsTest, BurstsAtAPartitionsEndKeepAnotherRestingForOneTurn) {
+  EXPECT_TRUE(DeliverAfter(Turns::kTurn, 0));
+  int bursts = 1;
+  while (bursts < 1000 && !DeliverAfter(50ms, 1, /*at_end=*/true)) ++bursts;
+  EXPECT_EQ(bursts * 50ms, Turns::kTurn);
 }
 
-TEST_F(TurnsTest, APartitionThatIsBusyAtItsEndGivesWayToOneThatRests) {
-  EXPECT_TRUE(Spend(0, Turns::kTurn));
-  EXPECT_FALSE(Spend(1, Turns::kTurn - 1s, /*at_end=*/true));
-  EXPECT_TRUE(Spend(1, 1s, /*at_end=*/true));
+TEST_F(TurnsTest, OnlyWaitingWithNoFullFetchIsCalm) {
+  turns_.OnPolled(Turns::kCalm - 1ms, /*fetch_was_full=*/false);
+  turns_.OnPolled(1s, /*fetch_was_full=*/true);
+  turns_.OnPolled(Turns::kCalm - 1ms, /*fetch_was_full=*/false);
+  DeliverAfter(1s, 0);
+  EXPECT_FALSE(turns_.calm());
+  turns_.OnPolled(1ms, /*fetch_was_full=*/false);
+  EXPECT_TRUE(turns_.calm());
 }
 
 }  // namespace
