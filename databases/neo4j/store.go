@@ -3,9 +3,11 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"graphsink.example/graphsink.git/client-stubs/go/graphsink"
 )
@@ -35,12 +37,10 @@ func (s *store) Apply(ctx context.Context, batch *graphsink.Batch) error {
 	if err != nil {
 		return err
 	}
-	select {
-	case s.writer <- struct{}{}:
-		defer func() { <-s.writer }()
-	case <-ctx.Done():
-		return s.db.explain(ctx.Err())
+	if err := s.awaitWriter(ctx); err != nil {
+		return err
 	}
+	defer func() { <-s.writer }()
 	if err := s.gate.pass(ctx); err != nil {
 		return s.db.explain(err)
 	}
@@ -63,6 +63,21 @@ func (s *store) Apply(ctx context.Context, batch *graphsink.Batch) error {
 		return classify(err, rows)
 	}
 	return behind
+}
+
+// awaitWriter gives up early. A batch that ran out of time behind another would be suspected,
+// while a conflict only makes the sidecar send one at a time.
+func (s *store) awaitWriter(ctx context.Context) error {
+	patience := defaultTimeout
+	if deadline, ok := ctx.Deadline(); ok {
+		patience = time.Until(deadline) / 4
+	}
+	select {
+	case s.writer <- struct{}{}:
+		return nil
+	case <-time.After(patience):
+		return fmt.Errorf("%w: the batch before is still being written", graphsink.ErrConflict)
+	}
 }
 
 func (s *store) write(run runner, found findings, batch *graphsink.Batch, rows *rows) error {
