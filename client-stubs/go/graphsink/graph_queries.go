@@ -135,7 +135,10 @@ func (g *Graph) scanEdges(types []string, includeDeleted bool) iter.Seq[EdgeStat
 	return scan(g, &g.edges, wanted, g.edgeState)
 }
 
-// scan copies a page at a time under the lock, so that a slow loop never holds deltas up.
+// mostCopied is few, since each element may be large.
+const mostCopied = 32
+
+// scan copies a few elements at a time under the lock, so that a slow loop never holds deltas up.
 func scan[T, State any](g *Graph, items *table[T], wanted func(ref, *T) bool, stateOf func(ref) State) iter.Seq[State] {
 	return func(yield func(State) bool) {
 		g.mu.RLock()
@@ -144,7 +147,7 @@ func scan[T, State any](g *Graph, items *table[T], wanted func(ref, *T) bool, st
 		var page []State
 		for next := ref(1); next <= last; page = page[:0] {
 			g.mu.RLock()
-			for end := min(last, next+pageItems); next <= end; next++ {
+			for end := min(last, next+pageItems); next <= end && len(page) < mostCopied; next++ {
 				if wanted(next, items.at(next)) {
 					page = append(page, stateOf(next))
 				}

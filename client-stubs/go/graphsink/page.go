@@ -47,7 +47,7 @@ func (p *page[T]) write(it *item[T], id, properties string) {
 	}
 }
 
-// repack closes the gaps and leaves room to grow. It moves one page's texts, so no pause is long.
+// repack closes the gaps and leaves room to grow. It moves one page's texts, never the graph's.
 func (p *page[T]) repack() {
 	old := p.text
 	p.text = make([]byte, 0, p.live+p.live/2)
