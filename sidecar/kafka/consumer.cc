@@ -124,12 +124,12 @@ class SimpleConsumer final : public Consumer {
   Polled Poll(std::chrono::milliseconds longest,
               const std::function<void(const Fetched&)>& handle) override {
     // The batch call waits out its timeout unless it fills up, so it is never given one.
-    const auto began = std::chrono::steady_clock::now();
     size_t count = Drain(0);
     Polled polled;
     if (count == 0) {
+      const Instant began = Clock::now();
       messages_[0] = rd_kafka_consume_queue(queue_.get(), static_cast<int>(longest.count()));
-      polled.waited = std::chrono::steady_clock::now() - began;
+      polled.waited = Clock::now() - began;
       if (messages_[0] != nullptr) count = Drain(1);
     }
     polled.traffic = {.wire_bytes = wire_bytes_.exchange(0),

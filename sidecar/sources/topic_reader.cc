@@ -97,11 +97,8 @@ void TopicReader::MoveCursors() {
     }
   }
   for (auto& [id, cursor] : cursors_) {
-    if (consumer_ && cursor.next == Cursor::Next::kStop) consumer_->Stop(id.source, id.number);
-    if (cursor.next == Cursor::Next::kRest) {
-      consumer_->Stop(id.source, id.number);
-      cursor.next = Cursor::Next::kResting;
-    }
+    const bool stops = cursor.next == Cursor::Next::kStop || cursor.rests();
+    if (consumer_ && stops) consumer_->Stop(id.source, id.number);
     if (cursor.next != Cursor::Next::kRestart) continue;
     consumer_->Start(id.source, id.number,
                      cursor.check ? cursor.check->from() : cursor.position.offset);

@@ -33,7 +33,7 @@ class TopicReader {
   struct Cursor {
     // Has it read from `position` anew, once the log is seen to be the one that led there.
     void Restart();
-    [[nodiscard]] bool rests() const { return next == Next::kRest || next == Next::kResting; }
+    [[nodiscard]] bool rests() const { return next == Next::kRest; }
 
     ReadOrder order;
     // Everything before it has been delivered.
@@ -42,8 +42,8 @@ class TopicReader {
     // Nothing is delivered while there is one.
     std::optional<LogCheck> check;
     // What to do once the consumer is out of its poll. Until then, what it hands over is ignored.
-    // After kRest it is kResting, until its next turn.
-    enum class Next : uint8_t { kReadOn, kRestart, kStop, kRest, kResting } next = Next::kRestart;
+    // kRest stops it as kStop does, but only until its next turn.
+    enum class Next : uint8_t { kReadOn, kRestart, kStop, kRest } next = Next::kRestart;
   };
 
   // The topic's id, and when the broker was asked for it.

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from integration.support.deltas import edge, node, nodes
+from integration.support.sidecar import positions_of
 
 MEMORY_BOUND_BYTES = 256_000_000
 
@@ -57,17 +58,14 @@ def test_memory_is_bounded_on_a_backlog_of_1_gb(rig, new_topic):
 
 
 def test_one_partitions_backlog_does_not_keep_anothers_waiting(rig, new_topic):
-    def positions(status):
-        return [partition.position for partition in status.partitions]
-
     topic, count = new_topic(3), 40_000
     for partition in range(3):
         topic.publish((node(f"{partition}-{i}", text="x" * 600) for i in range(count)), partition)
     # At this pace each partition takes more than one turn.
     store = rig.store(delay_seconds=(0.35, 0.35))
     sidecar = rig.sidecar(*topic.flags, "--store", store.address, "--readers", 1)
-    status = sidecar.wait_for(lambda status: count in positions(status))
-    assert min(positions(status)) > count / 3
+    status = sidecar.wait_for(lambda status: count in positions_of(status))
+    assert min(positions_of(status)) > count / 3
     store.delay_seconds = (0, 0)
     counts = sidecar.caught_up(topic).counts
     assert (counts.applied, counts.stale) == (3 * count, 0)

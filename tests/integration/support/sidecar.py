@@ -45,10 +45,7 @@ class Sidecar(Process):
     def at(self, *positions: int, state: str = "CAUGHT_UP") -> Any:
         """Waits for the state, with the partitions at these positions."""
         return self.wait_for(
-            lambda status: (
-                status.state == _state(state)
-                and tuple(partition.position for partition in status.partitions) == positions
-            )
+            lambda status: status.state == _state(state) and positions_of(status) == positions
         )
 
     def caught_up(self, topic: Topic) -> Any:
@@ -94,6 +91,10 @@ class Sidecar(Process):
 
     def describe(self) -> str:
         return f"{super().describe()}\nits status:\n{self.status()}"
+
+
+def positions_of(status: Any) -> tuple[int, ...]:
+    return tuple(partition.position for partition in status.partitions)
 
 
 def owned(status: Any) -> set[int]:
