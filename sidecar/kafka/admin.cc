@@ -86,9 +86,7 @@ class Admin::Request {
   // would wait for it for minutes, while the others could answer.
   void RefreshBrokers() const {
     constexpr int kTimeoutMs = 300;
-    const rd_kafka_metadata_t* answer = nullptr;
-    if (rd_kafka_metadata(client(), 0, nullptr, &answer, kTimeoutMs) != 0) return;
-    rd_kafka_metadata_destroy(answer);
+    admin_.client_->AskMetadata(nullptr, kTimeoutMs);
   }
 
   Admin& admin_;

@@ -146,6 +146,12 @@ void Client::Log(const rd_kafka_t* handle, int level, const char* facility, cons
   }
 }
 
+Metadata Client::AskMetadata(rd_kafka_topic_t* topic, int timeout_ms) {
+  const rd_kafka_metadata_t* answer = nullptr;
+  if (rd_kafka_metadata(handle_, 0, topic, &answer, timeout_ms) != 0) return nullptr;
+  return Metadata(answer);
+}
+
 std::string Client::LastFailure() {
   const std::scoped_lock lock(mutex_);
   return last_failure_;

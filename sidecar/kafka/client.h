@@ -27,6 +27,7 @@ using Queue = Owned<rd_kafka_queue_t, rd_kafka_queue_destroy>;
 using Topic = Owned<rd_kafka_topic_t, rd_kafka_topic_destroy>;
 using PartitionList = Owned<rd_kafka_topic_partition_list_t, rd_kafka_topic_partition_list_destroy>;
 using Error = Owned<rd_kafka_error_t, rd_kafka_error_destroy>;
+using Metadata = Owned<const rd_kafka_metadata_t, rd_kafka_metadata_destroy>;
 
 struct Conf : Owned<rd_kafka_conf_t, rd_kafka_conf_destroy> {
   std::shared_ptr<Credentials> credentials;
@@ -52,6 +53,9 @@ class Client {
   }
 
   [[nodiscard]] rd_kafka_t* get() const { return handle_; }
+
+  // Asks about the brokers and `topic`, or with none the topics in use. Null if no answer comes.
+  Metadata AskMetadata(rd_kafka_topic_t* topic, int timeout_ms);
 
   // Why a connection last failed. librdkafka says so only in its log. Empty after ForgetFailure.
   std::string LastFailure();

@@ -196,10 +196,8 @@ class SimpleConsumer final : public Consumer {
   // Otherwise a partition that was just added is unknown until librdkafka next asks by itself.
   void LearnPartitions(OpenTopic& topic) {
     constexpr int kTimeoutMs = 500;
-    const rd_kafka_metadata_t* answer = nullptr;
-    if (rd_kafka_metadata(client_->get(), 0, topic.handle.get(), &answer, kTimeoutMs) != 0) return;
-    if (answer->topic_cnt == 1) topic.partitions = answer->topics[0].partition_cnt;
-    rd_kafka_metadata_destroy(answer);
+    const Metadata answer = client_->AskMetadata(topic.handle.get(), kTimeoutMs);
+    if (answer && answer->topic_cnt == 1) topic.partitions = answer->topics[0].partition_cnt;
   }
 
   static rd_kafka_resp_err_t OnNew(rd_kafka_t* handle, const rd_kafka_conf_t* /*conf*/, void* self,

@@ -164,9 +164,7 @@ class KafkaProducer final : public Producer {
   // is too early, since it replaces the connection that it came over. Later calls report failures.
   void Connect() {
     for (int answers = 0; answers < 2 && !Cancelled(); ++answers) {
-      const rd_kafka_metadata_t* answer = nullptr;
-      if (rd_kafka_metadata(client_->get(), 0, topic_.get(), &answer, kStepMs) != 0) return;
-      rd_kafka_metadata_destroy(answer);
+      if (!client_->AskMetadata(topic_.get(), kStepMs)) return;
     }
   }
 
