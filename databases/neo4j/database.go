@@ -79,13 +79,17 @@ func (db *database) withSession(ctx context.Context, use func(neo4j.SessionWithC
 	return use(session)
 }
 
+func deadlineOf(ctx context.Context) time.Time {
+	if deadline, ok := ctx.Deadline(); ok {
+		return deadline
+	}
+	return time.Now().Add(defaultTimeout)
+}
+
 // bounded gives ctx a deadline if it has none, and the server the same one, so that the locks of a
 // writer that vanished are freed.
 func bounded(ctx context.Context) (context.Context, context.CancelFunc, func(*neo4j.TransactionConfig)) {
-	deadline, ok := ctx.Deadline()
-	if !ok {
-		deadline = time.Now().Add(defaultTimeout)
-	}
+	deadline := deadlineOf(ctx)
 	ctx, cancel := context.WithDeadline(ctx, deadline)
 	return ctx, cancel, neo4j.WithTxTimeout(max(time.Until(deadline), time.Millisecond))
 }

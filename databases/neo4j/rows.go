@@ -83,13 +83,17 @@ func (r *rows) placeNodes(groups []graphsink.EdgeGroup) {
 	for _, node := range r.nodes {
 		r.place(node.id)
 	}
-	var ends []string
+	withRows := len(r.nodeIDs)
 	for _, group := range groups {
-		ends = append(append(ends, group.FromIDs...), group.ToIDs...)
+		for i := range group.IDs {
+			r.place(group.FromIDs[i])
+			r.place(group.ToIDs[i])
+		}
 	}
-	slices.Sort(ends)
-	for _, id := range ends {
-		r.place(id)
+	otherEnds := r.nodeIDs[withRows:]
+	slices.Sort(otherEnds)
+	for i, id := range otherEnds {
+		r.places[id] = withRows + i
 	}
 }
 

@@ -68,14 +68,10 @@ func (s *store) Apply(ctx context.Context, batch *graphsink.Batch) error {
 // awaitWriter gives up early. A batch that ran out of time behind another would be suspected,
 // while a conflict only makes the sidecar send one at a time.
 func (s *store) awaitWriter(ctx context.Context) error {
-	patience := defaultTimeout
-	if deadline, ok := ctx.Deadline(); ok {
-		patience = time.Until(deadline) / 4
-	}
 	select {
 	case s.writer <- struct{}{}:
 		return nil
-	case <-time.After(patience):
+	case <-time.After(time.Until(deadlineOf(ctx)) / 4):
 		return fmt.Errorf("%w: the batch before is still being written", graphsink.ErrConflict)
 	}
 }
