@@ -5,17 +5,16 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"io"
+	"log/slog"
 	"net/url"
 	"os"
 	"slices"
 	"strings"
+
+	"graphsink.example/graphsink.git/client-stubs/go/secretfile"
 )
 
-const (
-	byteOrderMark = "\uFEFF"
-	lineEnds      = "\r\n"
-)
+const lineEnds = "\r\n"
 
 // settings are what is read once, at the start.
 type settings struct {
@@ -83,15 +82,11 @@ func readRoots(scheme string) (*x509.CertPool, error) {
 	if !strings.HasSuffix(scheme, "+s") {
 		return nil, fmt.Errorf("NEO4J_CA_FILE is set, but %s:// checks no certificate; use bolt+s:// or neo4j+s:// in NEO4J_URI", scheme)
 	}
-	text, err := readFile("NEO4J_CA_FILE", path)
+	roots, err := secretfile.WatchAuthorities(slog.Default(), path)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("NEO4J_CA_FILE: %w", err)
 	}
-	roots := x509.NewCertPool()
-	if !roots.AppendCertsFromPEM([]byte(text)) {
-		return nil, fmt.Errorf("NEO4J_CA_FILE: %s holds no PEM certificate", path)
-	}
-	return roots, nil
+	return roots.Current(), nil
 }
 
 // variable gives NAME, or the contents of the file that NAME_FILE names.
@@ -107,11 +102,11 @@ func variable(name string) (string, error) {
 }
 
 func readFile(name, path string) (string, error) {
-	contents, err := readSmallFile(path)
+	contents, err := secretfile.Read(path)
 	if err != nil {
-		return "", fmt.Errorf("%s: %w", name, err)
+		return "", fmt.Errorf("cannot read the file that %s names: %w", name, err)
 	}
-	text := strings.Trim(strings.TrimPrefix(string(contents), byteOrderMark), lineEnds)
+	text := strings.Trim(string(contents), lineEnds)
 	switch {
 	case text == "":
 		return "", fmt.Errorf("%s: %s is empty", name, path)
@@ -119,19 +114,4 @@ func readFile(name, path string) (string, error) {
 		return "", fmt.Errorf("%s: %s is not UTF-8 text; it may have been saved as UTF-16", name, path)
 	}
 	return text, nil
-}
-
-// readSmallFile stops a wrong path, such as a device's, from being read into memory.
-func readSmallFile(path string) ([]byte, error) {
-	const mostBytes = 4 << 20
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, mostBytes+1))
-	if len(content) > mostBytes {
-		return nil, &os.PathError{Op: "read", Path: path, Err: errors.New("it is over the limit of 4 MiB")}
-	}
-	return content, err
 }

@@ -71,6 +71,8 @@ func (s *store) awaitWriter(ctx context.Context) error {
 	select {
 	case s.writer <- struct{}{}:
 		return nil
+	case <-ctx.Done():
+		return ctx.Err()
 	case <-time.After(time.Until(deadlineOf(ctx)) / 4):
 		return fmt.Errorf("%w: the batch before is still being written", graphsink.ErrConflict)
 	}

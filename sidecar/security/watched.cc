@@ -22,16 +22,19 @@ namespace {
 constexpr size_t kMostBytes = size_t{4} << 20;
 
 absl::StatusOr<std::string> ReadOne(const File& file) {
-  const auto unreadable = [&] {
-    return file.Mistake("cannot be read: " + std::generic_category().message(errno));
-  };
+  const auto cause = [] { return std::generic_category().message(errno); };
   const int descriptor = open(file.path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) return unreadable();
+  if (descriptor < 0) {
+    // A path that leads nowhere may be the secret itself, in any encoding, so it is not repeated.
+    const std::string why = cause();
+    return absl::InvalidArgumentError(absl::StrCat(file.flag, " names no file that opens (", why,
+                                                   "); it takes a path, not the file's content"));
+  }
   const absl::Cleanup closer = [descriptor] { close(descriptor); };
   std::string bytes;
   std::array<char, 4096> buffer{};
   while (const ssize_t count = read(descriptor, buffer.data(), buffer.size())) {
-    if (count < 0) return unreadable();
+    if (count < 0) return file.Mistake("cannot be read: " + cause());
     bytes.append(buffer.data(), count);
     if (bytes.size() > kMostBytes) return file.Mistake("is over the limit of 4 MiB");
   }
@@ -46,24 +49,10 @@ absl::StatusOr<std::string> ReadOne(const File& file) {
   return std::string(text);
 }
 
-absl::StatusOr<std::shared_ptr<Secret>> OpenText(const File& file, const Secret::Parse& parse) {
-  // The likeliest path that leads nowhere is the secret itself, so it is not repeated.
-  std::error_code absent;
-  if (!std::filesystem::exists(file.path, absent)) {
-    return absl::InvalidArgumentError(
-        absl::StrCat(file.flag, " names no file; give the path of a file that holds the secret"));
-  }
-  return Secret::Open({file}, parse);
-}
-
 }  // namespace
 
 absl::Status File::Mistake(std::string_view what) const {
-  // Someone may have put the key itself where its path belongs.
-  const bool pem = path.find("-----") != std::string::npos;
-  return absl::InvalidArgumentError(
-      absl::StrCat(flag, pem ? " takes a path, and not PEM text"
-                             : absl::StrCat(" '", Printable(path), "' ", what)));
+  return absl::InvalidArgumentError(absl::StrCat(flag, " '", Printable(path), "' ", what));
 }
 
 absl::StatusOr<Texts> Read(const Files& files) {
@@ -88,11 +77,11 @@ void WarnOfKeeping(const absl::Status& why) {
 }
 
 absl::StatusOr<std::shared_ptr<Secret>> OpenSecret(const File& file) {
-  return OpenText(file, [](const Texts& texts) { return texts.front(); });
+  return Secret::Open({file}, [](const Texts& texts) { return texts.front(); });
 }
 
 absl::StatusOr<std::shared_ptr<Secret>> OpenToken(const File& file) {
-  return OpenText(file, [file](const Texts& texts) -> absl::StatusOr<std::string> {
+  return Secret::Open({file}, [file](const Texts& texts) -> absl::StatusOr<std::string> {
     if (std::ranges::all_of(texts.front(), absl::ascii_isprint)) return texts.front();
     return file.Mistake("is not a token, which is one line of printable ASCII");
   });

@@ -310,10 +310,15 @@ def test_it_reads_past_what_other_writers_left(rig, db):
 
 def test_settings_come_from_files_and_a_rotated_password_is_picked_up(rig, db):
     db.query("CREATE OR REPLACE USER rotating SET PASSWORD 'first secret' CHANGE NOT REQUIRED")
-    values = {"URI": db.uri, "USERNAME": "rotating", "DATABASE": "neo4j", "PASSWORD": "stale one"}
+    values = {
+        "URI": db.uri,
+        "USERNAME": "rotating",
+        "DATABASE": "neo4j",
+        "PASSWORD": "first secret ",
+    }
     files = {f"NEO4J_{name}_FILE": rig.file(f"\ufeff{text}\r\n") for name, text in values.items()}
     store = Store(rig, {name: str(path) for name, path in files.items()})
-    store.refuses("authentication failed")
+    store.refuses("spaces around a password count")
     files["NEO4J_PASSWORD_FILE"].write_text("first secret\n")
     store.serves()
     db.query("ALTER USER rotating SET PASSWORD 'second secret' CHANGE NOT REQUIRED")
@@ -336,7 +341,7 @@ def test_a_missing_database_is_named(rig, db):
         ({"NEO4J_URI": f"http://{HOST}:1"}, "one of the schemes"),
         ({"NEO4J_URI": f"bolt://neo4j:{PASSWORD}@{HOST}:1"}, "must not hold a user"),
         ({"NEO4J_PASSWORD_FILE": "absent"}, "both NEO4J_PASSWORD and NEO4J_PASSWORD_FILE"),
-        ({"NEO4J_DATABASE_FILE": "absent"}, "NEO4J_DATABASE_FILE: open absent"),
+        ({"NEO4J_DATABASE_FILE": PASSWORD}, "NEO4J_DATABASE_FILE names: no such file"),
         ({"NEO4J_CA_FILE": __file__}, "checks no certificate"),
         ({"NEO4J_CA_FILE": __file__, "NEO4J_URI": f"bolt+s://{HOST}:1"}, "no PEM certificate"),
     ],

@@ -1,5 +1,6 @@
 """TLS, tokens and socket modes at the sidecar's ports, and between it and a store."""
 
+import base64
 import contextlib
 import os
 import socket
@@ -288,6 +289,7 @@ def test_mistakes_in_the_files_are_one_line(rig):
     own, other = (Mount(rig.path(), Authority().issue()) for _ in range(2))
     cut_short = rig.file(own.ca.read_bytes() + other.ca.read_bytes()[:200])
     old_mac = rig.file(own.cert.read_bytes().replace(b"\n", b"\r"))
+    encoded_key = base64.b64encode(own.key.read_bytes()).decode()
     pair = ["--tls-cert", own.cert, "--tls-key", own.key]
     mistakes = [
         (["--tls-cert", own.cert], "give both --tls-cert and --tls-key"),
@@ -296,6 +298,7 @@ def test_mistakes_in_the_files_are_one_line(rig):
         (["--tls-cert", own.cert, "--tls-key", other.key], "is not the key of"),
         (["--tls-cert", own.cert, "--tls-key", own.cert], "no PEM private key"),
         (["--tls-cert", own.cert, f"--tls-key={own.key.read_text()}"], "takes a path"),
+        (["--tls-cert", own.cert, "--tls-key", encoded_key], "takes a path"),
         ([*pair, "--tls-client-ca", cut_short], "cut short"),
         (["--token-file", rig.path()], "names no file"),
         (["--token-file", rig.folder], "Is a directory"),
@@ -305,4 +308,4 @@ def test_mistakes_in_the_files_are_one_line(rig):
     ]
     for flags, cause in mistakes:
         line = refusal("run", "--push", "--listen", rig.port(), *flags)
-        assert cause in line and "PRIVATE KEY" not in line
+        assert cause in line and "PRIVATE KEY" not in line and encoded_key[:40] not in line

@@ -57,7 +57,9 @@ func TestMutualTLSWithAnNKey(t *testing.T) {
 	r.startNATS(config)
 	flags := []string{"--subject", "p", "--nkey-file", r.file("seed", string(must(user.Seed())))}
 	equal(t, r.bridge(flags...).await("unknown authority").exitCode(), 1)
-	flags = append(flags, "--tls-ca", r.file("ca", cert))
+	flags = append(flags, "--tls-ca", r.file("ca", cert+cert[:len(cert)/2]))
+	equal(t, r.bridge(flags...).await("last PEM block is incomplete").exitCode(), 1)
+	r.file("ca", cert)
 	equal(t, r.bridge(flags...).await("cannot connect").exitCode(), 1)
 	bridge := r.bridge(append(flags, "--tls-cert", r.file("crt", cert), "--tls-key", r.file("key", key))...).await("reading a plain subject")
 
@@ -67,7 +69,7 @@ func TestMutualTLSWithAnNKey(t *testing.T) {
 	succeed(os.Remove(r.folder + "/key"))
 	r.server.stop(syscall.SIGTERM)
 	r.startNATS(config)
-	bridge.await("connected to NATS again")
+	bridge.await("keeping what the file held before").await("connected to NATS again")
 }
 
 func TestAMistakeIsOneLineWithNoSecret(t *testing.T) {

@@ -12,6 +12,8 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 
 	"graphsink.example/graphsink.git/client-stubs/go/internal/address"
+
+	"graphsink.example/graphsink.git/client-stubs/go/secretfile"
 )
 
 // DialOptions gives the credentials for calling the address.
@@ -53,17 +55,17 @@ type clientTLS struct {
 func (c clientTLS) Clone() credentials.TransportCredentials { return c }
 
 func (c clientTLS) ClientHandshake(ctx context.Context, authority string, conn net.Conn) (net.Conn, credentials.AuthInfo, error) {
-	config := &tls.Config{RootCAs: c.authorities.current()}
+	config := &tls.Config{RootCAs: c.authorities.Current()}
 	if c.identity != nil {
-		config.Certificates = []tls.Certificate{c.identity.current()}
+		config.Certificates = []tls.Certificate{c.identity.Current()}
 	}
 	return credentials.NewTLS(config).ClientHandshake(ctx, authority, conn)
 }
 
-type bearer struct{ token *rotating[string] }
+type bearer struct{ token *secretfile.Rotating[string] }
 
 func (b bearer) GetRequestMetadata(context.Context, ...string) (map[string]string, error) {
-	return map[string]string{"authorization": "Bearer " + b.token.current()}, nil
+	return map[string]string{"authorization": "Bearer " + b.token.Current()}, nil
 }
 
 func (bearer) RequireTransportSecurity() bool { return false }

@@ -51,10 +51,10 @@ func (f Files) ServerOptions(where address.Address, log *slog.Logger) ([]grpc.Se
 
 func (m material) serverTLS(*tls.ClientHelloInfo) (*tls.Config, error) {
 	// A resumed session could outlive the CA that admitted it.
-	config := &tls.Config{Certificates: []tls.Certificate{m.identity.current()}, SessionTicketsDisabled: true}
+	config := &tls.Config{Certificates: []tls.Certificate{m.identity.Current()}, SessionTicketsDisabled: true}
 	if m.authorities != nil {
 		// A probe, or a caller with the token, has no certificate.
-		config.ClientAuth, config.ClientCAs = tls.VerifyClientCertIfGiven, m.authorities.current()
+		config.ClientAuth, config.ClientCAs = tls.VerifyClientCertIfGiven, m.authorities.Current()
 	}
 	return config, nil
 }
@@ -82,6 +82,6 @@ func (m material) hasToken(call *tap.Info) bool {
 	}
 	scheme, token, _ := strings.Cut(values[0], " ")
 	// Digests, so that the time does not give the length away.
-	got, want := sha256.Sum256([]byte(token)), sha256.Sum256([]byte(m.token.current()))
+	got, want := sha256.Sum256([]byte(token)), sha256.Sum256([]byte(m.token.Current()))
 	return strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare(got[:], want[:]) == 1
 }
