@@ -33,14 +33,13 @@ using Ends = std::map<int32_t, int64_t>;
 
 // Removes the partitions that it has read to their ends.
 absl::Status ReadWhileConnected(const Options& options, Admin& admin, const std::string& topic,
-                                Duration patience, Ends& unfinished,
+                                Duration patience, Instant& last_heard, Ends& unfinished,
                                 std::vector<int64_t>& positions, const ScanHandler& handle) {
   const auto created = Consumer::Create(options, FetchSize().bytes());
   if (!created.ok()) return created.status();
   Consumer& consumer = **created;
   for (const auto& [number, end] : unfinished) consumer.Start(topic, number, positions[number]);
   absl::Status status;
-  Instant last_heard = Clock::now();
   while (status.ok() && !unfinished.empty() && !consumer.reconnected()) {
     bool heard = false;
     consumer.Poll(500ms, [&](const Fetched& fetched) {
@@ -101,8 +100,11 @@ absl::Status Scan(const Options& options, Admin& admin, const std::string& topic
     if (positions[number] < (*ends)[number]) unfinished[number] = (*ends)[number];
   }
   absl::Status status;
+  // Patience runs on across connections, or one that keeps dropping would be tried for ever.
+  Instant last_heard = Clock::now();
   while (status.ok() && !unfinished.empty()) {
-    status = ReadWhileConnected(options, admin, topic, patience, unfinished, positions, handle);
+    status = ReadWhileConnected(options, admin, topic, patience, last_heard, unfinished, positions,
+                                handle);
   }
   // librdkafka reads on in a re-created topic without a word.
   const absl::StatusOr<TopicInfo> after = status.ok() ? admin.Describe(topic) : status;
