@@ -9,6 +9,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "delta/printable.h"
+#include "delta/topic_name.h"
 #include "kafka/client.h"
 
 namespace graphsink::kafka {
@@ -76,13 +77,7 @@ absl::Status Check(const Options& options) {
 }
 
 absl::Status CheckTopicName(std::string_view name) {
-  constexpr size_t kLongest = 249;
-  const auto allowed = [](char c) {
-    return absl::ascii_isalnum(c) || c == '.' || c == '_' || c == '-';
-  };
-  if (!name.empty() && name.size() <= kLongest && std::ranges::all_of(name, allowed)) {
-    return absl::OkStatus();
-  }
+  if (IsTopicName(name)) return absl::OkStatus();
   return absl::InvalidArgumentError(absl::StrCat(
       "--topic: ", Quoted(name), " is not a topic's name; use letters, digits, '.', '_' and '-'"));
 }

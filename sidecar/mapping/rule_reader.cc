@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
 #include "delta/printable.h"
+#include "delta/topic_name.h"
 #include "mapping/columns.h"
 #include "mapping/element_reader.h"
 #include "mapping/timestamp.h"
@@ -182,10 +182,7 @@ void ReadElements(const Yaml& yaml, Rule& rule) {
 }
 
 std::string ReadTopic(const Yaml& yaml) {
-  const auto is_legal = [](char c) {
-    return absl::ascii_isalnum(c) || c == '.' || c == '_' || c == '-';
-  };
-  if (!std::ranges::all_of(yaml.Text(), is_legal)) {
+  if (!IsTopicName(yaml.Text())) {
     yaml.Fail(Quoted(yaml.text), " is not a topic's name; for several, write a list: [a, b]");
   }
   return yaml.text;
