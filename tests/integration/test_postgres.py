@@ -191,7 +191,7 @@ def test_a_user_who_may_not_create_waits_for_tables_and_outlives_its_password(ri
 
     db.query(f"ALTER ROLE {guest} PASSWORD 'rotated'", url=db.admin_url())
     end_sessions(db, guest)
-    store.report(serving=False, saying="password")
+    store.report(serving=False, saying="spaces around a password count")
     secret.write_text("rotated\n")
     store.report()
 

@@ -1,8 +1,6 @@
 package graphsink
 package memory
 
-import scala.collection.mutable
-
 /** Walks breadth first from a node's slot. */
 private[graphsink] def walk(contents: Contents, start: Int, query: NeighborsQuery): Neighborhood =
   val sides = query.direction match
@@ -13,24 +11,10 @@ private[graphsink] def walk(contents: Contents, start: Int, query: NeighborsQuer
     (query.types.isEmpty || query.types(contents.edgeType(edge))) &&
       (query.includeDeleted || contents.edgeIsLive(edge))
 
-  val nodes = mutable.LinkedHashSet(start)
-  val edges = mutable.LinkedHashSet.empty[Int]
-  var frontier = Vector(start)
-  var depth = 0
-  var truncated = false
-  while depth < query.depth && frontier.nonEmpty && !truncated do
-    val steps = frontier.iterator
-      .flatMap(node => sides.iterator.flatMap(contents.edgesAt(node, _)))
-      .filter((edge, _) => wanted(edge) && !edges(edge))
-    frontier = Vector.empty
-    while edges.size < query.limit && steps.hasNext do
-      val (edge, far) = steps.next()
-      edges += edge
-      if nodes.add(far) then frontier :+= far
-    truncated = steps.hasNext
-    depth += 1
-  Neighborhood(
-    nodes.iterator.drop(1).map(contents.nodeRow).toVector,
-    edges.iterator.map(contents.edgeRow).toVector,
-    truncated
-  )
+  def step(frontier: Vector[Int]) = frontier.iterator
+    .flatMap(node => sides.iterator.flatMap(contents.edgesAt(node, _)))
+    .filter((edge, _) => wanted(edge))
+
+  val found = breadthFirst(start, query)(step)(identity)
+  val nodes = found.nodes.map(contents.nodeRow)
+  Neighborhood(nodes, found.edges.map(contents.edgeRow), found.truncated)

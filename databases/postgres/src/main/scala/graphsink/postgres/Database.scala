@@ -73,5 +73,7 @@ private final class Database(settings: Settings):
       connection
     catch
       case error: SQLException =>
-        val reason = SqlState.describe(error)
+        val wrong = error.getSQLState == SqlState.WrongPassword
+        val hint = if wrong then "; spaces around a password count" else ""
+        val reason = SqlState.describe(error) + hint
         throw SQLException(s"cannot connect to $login: $reason", SqlState.CannotConnect)

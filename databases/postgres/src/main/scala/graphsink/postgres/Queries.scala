@@ -3,7 +3,6 @@ package postgres
 
 import java.sql.ResultSet
 import scala.collection.immutable.ArraySeq
-import scala.collection.mutable
 
 /** The reader's queries. Text with a NUL names nothing here, so it is never sent. */
 private object Queries:
@@ -30,23 +29,11 @@ private object Queries:
 
   def neighbors(tx: Transaction, query: NeighborsQuery): Option[Neighborhood] =
     nodes(tx, Seq(query.nodeId), query.includeDeleted).headOption.map: _ =>
-      val reached = mutable.LinkedHashSet(query.nodeId)
-      val edges = mutable.LinkedHashMap.empty[EdgeKey, EdgeRow]
-      var frontier = Seq(query.nodeId)
-      var depth = 0
-      var truncated = false
-      while depth < query.depth && frontier.nonEmpty && !truncated do
-        val steps = sides(query.direction).iterator.flatMap(edgesAt(tx, frontier, _, query))
-          .filterNot(edge => edges.contains(edge.key))
-        val next = Vector.newBuilder[String]
-        while edges.size < query.limit && steps.hasNext do
-          val edge = steps.next()
-          edges(edge.key) = edge
-          next ++= Seq(edge.from, edge.to).filter(reached.add)
-        truncated = steps.hasNext
-        frontier = next.result()
-        depth += 1
-      Neighborhood(nodes(tx, reached.toSeq.tail, true), edges.values.toVector, truncated)
+      def step(frontier: Vector[String]) =
+        for side <- sides(query.direction).iterator; edge <- edgesAt(tx, frontier, side, query)
+        yield (edge, if side == "from_id" then edge.to else edge.from)
+      val found = breadthFirst(query.nodeId, query)(step)(_.key)
+      Neighborhood(nodes(tx, found.nodes, true), found.edges, found.truncated)
 
   def scan(tx: Transaction, query: ScanQuery, emit: Row => Unit): Unit =
     def send(row: Row): Int =

@@ -14,7 +14,7 @@ private final class Settings(variables: Map[String, String]):
   private val MostNameBytes = 63
   private val MostFileBytes = 4 << 20
 
-  val schema: String = setting("POSTGRES_SCHEMA")
+  val schema: String = nameIn("POSTGRES_SCHEMA")
     .orElse(login().properties.get("currentSchema"))
     .getOrElse("graphsink")
 
@@ -27,9 +27,15 @@ private final class Settings(variables: Map[String, String]):
   def login(): Login =
     val login = Login.parse(setting("POSTGRES_URL").getOrElse:
       throw BadSetting(s"POSTGRES_URL is not set; it has the form ${Login.Form}"))
-    val user = setting("POSTGRES_USER").map("user" -> _)
+    val user = nameIn("POSTGRES_USER").map("user" -> _)
     val password = setting("POSTGRES_PASSWORD").map("password" -> _)
     login.copy(properties = login.properties ++ user ++ password)
+
+  // A stray space would silently name another graph. A password keeps its own.
+  private def nameIn(variable: String): Option[String] =
+    setting(variable).map: text =>
+      if text.isBlank then throw BadSetting(s"$variable is blank")
+      text.strip
 
   private def setting(name: String): Option[String] =
     (variable(name), variable(s"${name}_FILE")) match

@@ -26,6 +26,7 @@ private enum Meaning:
 private object SqlState:
   final val CannotConnect = "08001"
   final val ConnectionLost = "08006"
+  final val WrongPassword = "28P01"
   final val LostRace = "40001"
   final val NotAllowed = "42501"
   final val Missing = "42P01"

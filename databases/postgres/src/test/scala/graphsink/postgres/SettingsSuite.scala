@@ -47,6 +47,7 @@ class SettingsSuite extends munit.FunSuite:
     assert(refusal(Url, "POSTGRES_URL_FILE" -> "url").contains("not both"))
     assert(refusal(Url, "POSTGRES_USER_FILE" -> "/no/such").contains("POSTGRES_USER_FILE"))
     assert(refusal(Url, "POSTGRES_USER_FILE" -> "/dev/zero").contains("4 MiB"))
+    assert(refusal(Url, "POSTGRES_SCHEMA" -> " ").contains("POSTGRES_SCHEMA is blank"))
     assert(refusal(Url, "POSTGRES_SCHEMA" -> "ž" * 32).contains("63 bytes"))
 
   test("a file wins over the URL, loses its mark and line ends, and is read each time"):
@@ -63,6 +64,10 @@ class SettingsSuite extends munit.FunSuite:
       val file = Files.write(Files.createTempFile("secret", ""), "hunter2".getBytes(charset))
       try assert(refusal(Url, "POSTGRES_PASSWORD_FILE" -> file.toString).contains("UTF-8 text"))
       finally Files.delete(file)
+
+  test("the schema and the user lose the spaces around them"):
+    val settings = Settings(Map(Url, "POSTGRES_SCHEMA" -> " my shop\t", "POSTGRES_USER" -> "bo "))
+    assertEquals((settings.schema, settings.login().properties("user")), ("my shop", "bo"))
 
   test("the schema comes from its variable, the URL or the default"):
     val inUrl = "POSTGRES_URL" -> "jdbc:postgresql://db/shop?currentSchema=b"
