@@ -31,6 +31,7 @@ _SETTINGS = {
     "server.bolt.telemetry.enabled": "false",
     "db.tx_log.preallocate": "false",  # Or each copy of the data would take 512 MB.
     "dbms.security.auth_lock_time": "0s",  # One test's wrong password must not lock out the next.
+    "internal.dbms.bolt.netty_server_shutdown_quiet_period": "0",  # Or a stop takes 10 s.
 }
 
 

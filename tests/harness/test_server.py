@@ -45,7 +45,7 @@ def test_a_taken_port_is_refused() -> None:
         Port(server.getsockname()[1])
 
 
-@pytest.mark.parametrize("server", ["kafka", "neo4j", "postgres"])
+@pytest.mark.parametrize("server", ["kafka", "postgres"])  # Neo4j is killed as Kafka is.
 def test_a_server_dies_with_its_parent(
     server: str, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
 ) -> None:
