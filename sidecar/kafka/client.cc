@@ -1,9 +1,13 @@
 #include "kafka/client.h"
 
+#include <sys/socket.h>
 #include <syslog.h>
 
+#include <algorithm>
 #include <array>
+#include <chrono>
 #include <string_view>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -11,6 +15,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
+#include "core/backoff.h"
 #include "delta/printable.h"
 #include "kafka/credentials.h"
 #include "kafka/tls_hook.h"
@@ -20,10 +25,23 @@ namespace {
 
 using ErrorText = std::array<char, 512>;
 
+constexpr const char* kInterceptor = "graphsink-connections";
+
 absl::Status Refused(Credentials& credentials, const ErrorText& error,
                      std::string_view advice = "") {
   return absl::InvalidArgumentError(
       absl::StrCat("--kafka: ", Printable(credentials.Redact(error.data())), advice));
+}
+
+// librdkafka drops its backoff while a request waits for one broker, and tries a dead one thousands
+// of times a second. This runs on that broker's own thread, so it holds up nothing else.
+int OpenSocketInTurn(int domain, int type, int protocol, void* /*client*/) {
+  constexpr std::chrono::milliseconds kGap(100);
+  constexpr int kAtOnce = 4;
+  thread_local Instant turn;
+  turn = std::max(turn, Clock::now() - kAtOnce * kGap) + kGap;
+  std::this_thread::sleep_until(turn);
+  return socket(domain, type | SOCK_CLOEXEC, protocol);
 }
 
 absl::Status SetToken(rd_kafka_t* handle, const std::string& token, Credentials& credentials) {
@@ -60,7 +78,7 @@ absl::StatusOr<Conf> Configure(const Options& options, const Settings& defaults)
   };
   if (absl::Status status = options.credentials->Open(options); !status.ok()) return status;
   const Settings users = options.credentials->Resolve(options.settings);
-  Conf conf{{}, options.credentials};
+  Conf conf{{}, options.credentials, options.brokers};
   conf.reset(rd_kafka_conf_new());
   for (const Settings* settings : {&common, &defaults, &users}) {
     for (const auto& [key, value] : *settings) {
@@ -91,10 +109,12 @@ PartitionList ListOf(const GroupOffsets& offsets) {
 absl::StatusOr<std::unique_ptr<Client>> Client::Create(rd_kafka_type_t type,
                                                        absl::StatusOr<Conf> conf, void* owner) {
   if (!conf.ok()) return conf.status();
-  std::unique_ptr<Client> client(new Client(owner, conf->credentials));
+  std::unique_ptr<Client> client(new Client(owner, *conf));
   Credentials& credentials = *conf->credentials;
   rd_kafka_conf_set_opaque(conf->get(), client.get());
   rd_kafka_conf_set_log_cb(conf->get(), Log);
+  rd_kafka_conf_set_socket_cb(conf->get(), OpenSocketInTurn);
+  rd_kafka_conf_interceptor_add_on_new(conf->get(), kInterceptor, OnNew, client.get());
   ErrorText error{};
   const TlsHook hook(credentials.tls());
   client->handle_ = rd_kafka_new(type, conf->get(), error.data(), error.size());
@@ -104,13 +124,32 @@ absl::StatusOr<std::unique_ptr<Client>> Client::Create(rd_kafka_type_t type,
     return absl::InternalError("TLS to Kafka needs a librdkafka that shares graphsink's OpenSSL");
   }
   if (absl::Status status = client->RefreshLogin(); !status.ok()) return status;
-  if (credentials.InFile("sasl.password") || credentials.InFile(kTokenSetting)) {
-    client->refresher_.emplace([self = client.get()] {
-      const absl::Status status = self->RefreshLogin();
-      LOG_IF(ERROR, !status.ok()) << status.message();
-    });
-  }
+  client->ticker_.emplace([self = client.get()] {
+    const absl::Status status = self->RefreshLogin();
+    LOG_IF(ERROR, !status.ok()) << status.message();
+    self->BootstrapIfCutOff();
+  });
   return client;
+}
+
+// A broker that is stopping can answer that the cluster has none. librdkafka then forgets every
+// address, and never connects again.
+void Client::BootstrapIfCutOff() {
+  if (!connections_.any_up()) rd_kafka_brokers_add(handle_, brokers_.c_str());
+}
+
+rd_kafka_resp_err_t Client::OnNew(rd_kafka_t* handle, const rd_kafka_conf_t* /*conf*/, void* self,
+                                  char* /*error*/, size_t /*error_size*/) {
+  return rd_kafka_interceptor_add_on_broker_state_change(handle, kInterceptor, OnBrokerState, self);
+}
+
+rd_kafka_resp_err_t Client::OnBrokerState(rd_kafka_t* /*handle*/, int32_t broker_id,
+                                          const char* /*protocol*/, const char* /*host*/,
+                                          int /*port*/, const char* state, void* self) {
+  Connections& connections = static_cast<Client*>(self)->connections_;
+  if (std::string_view(state) == "UP") connections.OnUp(broker_id);
+  if (std::string_view(state) == "DOWN") connections.OnDown(broker_id);
+  return RD_KAFKA_RESP_ERR_NO_ERROR;
 }
 
 absl::Status Client::RefreshLogin() {
@@ -125,7 +164,7 @@ absl::Status Client::RefreshLogin() {
 }
 
 Client::~Client() {
-  refresher_.reset();
+  ticker_.reset();
   if (handle_ != nullptr) rd_kafka_destroy_flags(handle_, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
 }
 

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "kafka/connections.h"
 #include "kafka/offsets.h"
 #include "kafka/options.h"
 #include "security/ticker.h"
@@ -31,6 +32,7 @@ using Metadata = Owned<const rd_kafka_metadata_t, rd_kafka_metadata_destroy>;
 
 struct Conf : Owned<rd_kafka_conf_t, rd_kafka_conf_destroy> {
   std::shared_ptr<Credentials> credentials;
+  std::string brokers;
 };
 
 // The settings of every client, then `defaults`, then the user's.
@@ -53,6 +55,7 @@ class Client {
   }
 
   [[nodiscard]] rd_kafka_t* get() const { return handle_; }
+  [[nodiscard]] const Connections& connections() const { return connections_; }
 
   // Asks about the brokers and `topic`, or with none the topics in use. Null if no answer comes.
   Metadata AskMetadata(rd_kafka_topic_t* topic, int timeout_ms);
@@ -62,19 +65,27 @@ class Client {
   void ForgetFailure();
 
  private:
-  Client(void* owner, std::shared_ptr<Credentials> credentials)
-      : owner_(owner), credentials_(std::move(credentials)) {}
+  Client(void* owner, const Conf& conf)
+      : owner_(owner), credentials_(conf.credentials), brokers_(conf.brokers) {}
   // Gives the handle a password or a token that has changed, for its next login.
   absl::Status RefreshLogin();
+  void BootstrapIfCutOff();
+  static rd_kafka_resp_err_t OnNew(rd_kafka_t* handle, const rd_kafka_conf_t* conf, void* self,
+                                   char* error, size_t error_size);
+  static rd_kafka_resp_err_t OnBrokerState(rd_kafka_t* handle, int32_t broker_id,
+                                           const char* protocol, const char* host, int port,
+                                           const char* state, void* self);
   static void Log(const rd_kafka_t* handle, int level, const char* facility, const char* raw);
 
   void* const owner_;
   const std::shared_ptr<Credentials> credentials_;
+  const std::string brokers_;
+  Connections connections_;
   rd_kafka_t* handle_ = nullptr;
   // What RefreshLogin last gave.
   std::pair<std::string, std::string> user_and_password_;
   std::string token_;
-  std::optional<security::Ticker> refresher_;
+  std::optional<security::Ticker> ticker_;
   std::mutex mutex_;
   std::string last_failure_;  // Guarded by mutex_.
 };

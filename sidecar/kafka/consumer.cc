@@ -4,7 +4,6 @@
 #include <array>
 #include <atomic>
 #include <map>
-#include <mutex>
 #include <set>
 #include <utility>
 #include <vector>
@@ -143,7 +142,7 @@ class SimpleConsumer final : public Consumer {
     return polled;
   }
 
-  [[nodiscard]] bool reconnected() const override { return reconnected_; }
+  [[nodiscard]] bool reconnected() const override { return client_->connections().reconnected(); }
 
   void Wake() override { rd_kafka_queue_yield(queue_.get()); }
 
@@ -202,23 +201,7 @@ class SimpleConsumer final : public Consumer {
 
   static rd_kafka_resp_err_t OnNew(rd_kafka_t* handle, const rd_kafka_conf_t* /*conf*/, void* self,
                                    char* /*error*/, size_t /*error_size*/) {
-    rd_kafka_interceptor_add_on_broker_state_change(handle, "graphsink", OnBrokerState, self);
     return rd_kafka_interceptor_add_on_response_received(handle, "graphsink", OnResponse, self);
-  }
-
-  static rd_kafka_resp_err_t OnBrokerState(rd_kafka_t* /*handle*/, int32_t broker_id,
-                                           const char* /*protocol*/, const char* /*host*/,
-                                           int /*port*/, const char* state, void* self) {
-    auto& consumer = *static_cast<SimpleConsumer*>(self);
-    const std::scoped_lock lock(consumer.brokers_mutex_);
-    if (std::string_view(state) == "UP") {
-      if (consumer.lost_a_broker_) consumer.reconnected_ = true;
-      // The connections to --brokers have no id, and are closed once the cluster is known.
-      if (broker_id >= 0) consumer.brokers_reached_.insert(broker_id);
-    } else if (std::string_view(state) == "DOWN") {
-      consumer.lost_a_broker_ |= consumer.brokers_reached_.contains(broker_id);
-    }
-    return RD_KAFKA_RESP_ERR_NO_ERROR;
   }
 
   static rd_kafka_resp_err_t OnResponse(rd_kafka_t* /*handle*/, int /*socket*/,
@@ -236,11 +219,6 @@ class SimpleConsumer final : public Consumer {
   size_t sizable_ = 0;
   std::atomic<size_t> wire_bytes_ = 0;
   std::atomic<size_t> sizable_wire_bytes_ = 0;
-  std::atomic<bool> reconnected_ = false;
-  std::mutex brokers_mutex_;
-  // Guarded by brokers_mutex_.
-  std::set<int32_t> brokers_reached_;
-  bool lost_a_broker_ = false;
 
   std::unique_ptr<Client> client_;
   Queue queue_;

@@ -10,7 +10,7 @@
 namespace graphsink::security {
 
 // Calls `tick` on a thread of its own until it is destroyed. It is for libraries that must be told
-// of a rotation, because they never ask.
+// of a change, because they never ask.
 class Ticker {
  public:
   explicit Ticker(std::function<void()> tick)

@@ -1,8 +1,11 @@
 """A missing topic or broker is said once, shown in the status, and waited for."""
 
+from contextlib import closing
+
 import pytest
 
 from harness.kafka import Kafka
+from integration.support.broker_proxy import BrokerProxy
 from integration.support.deltas import history, nodes
 from integration.support.programs import refusal
 from integration.support.rig import SHORT_SESSION
@@ -80,6 +83,51 @@ def test_a_broker_that_goes_and_comes_back(rig, own_kafka, ending):
         assert counts.applied + counts.stale == 2000
         assert len(sidecar.log().splitlines()) < 15
     assert private.graph() == shared.graph() == topic.expected()
+    member.wait_until(lambda: topic.committed("graphsink") == topic.ends())
+
+
+def test_a_dead_broker_is_not_flooded_with_connections(rig, own_kafka):
+    own_kafka.start()
+    topic = Topic(own_kafka)
+    topic.create()
+    sidecar = rig.sidecar(*topic.flags, "--kafka", "debug=broker")
+    sidecar.caught_up(topic)
+    own_kafka.kill()
+    sidecar.in_state("WAITING_FOR_SOURCE")
+    assert 10 < len(sidecar.logged("Connecting to")) < 1000
+
+
+@pytest.fixture
+def behind_a_proxy():
+    with closing(BrokerProxy()) as proxy:
+        advertised = {"advertised.listeners": f"PLAINTEXT://{proxy.address}"}
+        with closing(Kafka(settings=advertised)) as kafka:
+            proxy.broker_port = kafka.port.number
+            kafka.start()
+            yield kafka, proxy
+
+
+def test_every_client_outlasts_a_cluster_that_lists_no_brokers(behind_a_proxy, rig):
+    kafka, proxy = behind_a_proxy
+    topic, onward, shared = Topic(kafka), Topic(kafka), rig.store(shared=True)
+    topic.create()
+    onward.create()
+    deltas, flags = history(200), ["--brokers", proxy.address, "--topic", topic.name]
+    member = rig.sidecar(*flags, "--store", shared.address, *SHORT_SESSION)
+    publisher = rig.sidecar(*flags, "--store", f"topic:{onward.name}", "--store-timeout", "5s")
+    topic.publish(deltas[:100])
+    member.caught_up(topic)
+    publisher.caught_up(topic)
+
+    proxy.listing_none = True
+    proxy.cut()
+    member.in_state("WAITING_FOR_SOURCE")
+    proxy.listing_none = False
+
+    topic.publish(deltas[100:])
+    member.caught_up(topic)
+    publisher.caught_up(topic)
+    assert shared.graph() == topic.expected()
     member.wait_until(lambda: topic.committed("graphsink") == topic.ends())
 
 

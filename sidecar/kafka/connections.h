@@ -1,0 +1,41 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <mutex>
+#include <set>
+
+namespace graphsink::kafka {
+
+// What one client's connections to the cluster's brokers have been through. Any thread may call it.
+class Connections {
+ public:
+  void OnUp(int32_t broker_id) {
+    const std::scoped_lock lock(mutex_);
+    if (lost_a_broker_) reconnected_ = true;
+    // The connections to --brokers have no id, and are closed once the cluster is known.
+    if (broker_id >= 0) up_.insert(broker_id);
+  }
+
+  void OnDown(int32_t broker_id) {
+    const std::scoped_lock lock(mutex_);
+    lost_a_broker_ |= up_.erase(broker_id) > 0;
+  }
+
+  [[nodiscard]] bool any_up() const {
+    const std::scoped_lock lock(mutex_);
+    return !up_.empty();
+  }
+
+  // Whether it has connected to a broker after losing one.
+  [[nodiscard]] bool reconnected() const { return reconnected_; }
+
+ private:
+  std::atomic<bool> reconnected_ = false;
+  mutable std::mutex mutex_;
+  // Guarded by mutex_.
+  std::set<int32_t> up_;
+  bool lost_a_broker_ = false;
+};
+
+}  // namespace graphsink::kafka
