@@ -44,9 +44,10 @@ def log_folder(seed: int) -> Iterator[Path]:
 
 @contextlib.contextmanager
 def logged_server[S: Server](server: S, folder: Path) -> Iterator[S]:
-    """Runs it, and leaves the log of its last life in `folder`."""
+    """Runs it, and leaves the logs of all its lives in `folder`."""
     with server:
         try:
             yield server
         finally:
-            shutil.copy(server.log, folder / f"{server.name}.log")
+            logs = [*server.earlier_logs, server.log.read_bytes()]
+            (folder / f"{server.name}.log").write_bytes(b"".join(logs))

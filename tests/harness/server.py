@@ -56,6 +56,8 @@ class Server(ABC):
         self._data = self._folder / "data"
         self._process: subprocess.Popen[bytes] | None = None
         self.log = self._folder / "server.log"
+        # The logs of its lives before this one.
+        self.earlier_logs: list[bytes] = []
 
     @abstractmethod
     def usage(self) -> str:
@@ -84,6 +86,8 @@ class Server(ABC):
         if self._process is not None and self._process.poll() is None:
             return
         self.kill()
+        if self.log.exists():
+            self.earlier_logs.append(self.log.read_bytes())
         command = self._prepare()
         with self.log.open("w") as log:
             self._process = subprocess.Popen(
