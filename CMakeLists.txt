@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(graphsink VERSION 0.1.0 LANGUAGES C CXX)
 
 option(GRAPHSINK_TESTS "Build the tests and benchmarks" OFF)
@@ -8,7 +8,7 @@ set(GRAPHSINK_SANITIZER "" CACHE STRING "address or thread: build only the tests
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
-set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)

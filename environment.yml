@@ -4,7 +4,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - cxx-compiler=2.0.0
+  - gxx=16.2
   - cmake=4.4
   - ninja=1.13
   - ccache=4.14

@@ -3,8 +3,7 @@
 source scripts/toolchain.sh
 
 go_tools() {
-  toolchain go client-stubs/go/environment.yml
-  unset GOROOT
+  require go "Go 1.27"
   export GOTOOLCHAIN=local GOWORK=off CGO_ENABLED=0 GOFLAGS="-trimpath -buildvcs=false"
   # Telemetry can be turned off only in a config folder, so use our own and keep the user's GOENV.
   export GOENV=${GOENV:-${XDG_CONFIG_HOME:-$HOME/.config}/go/env}
@@ -12,12 +11,25 @@ go_tools() {
   go telemetry off
 }
 
+# Prints the path of a Go program, which is installed on first use.
+go_program() {
+  local folder=$root/build/go/tools/${1##*/}
+  [[ -d $folder ]] || GOBIN=$folder go install "$1" >&2
+  echo "$folder"/*
+}
+
+golangci_lint() {
+  local program
+  program=$(go_program github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0)
+  "$program" "$@" --config "$root/client-stubs/go/.golangci.yml"
+}
+
 # Each of these takes the folders of modules.
 
 go_format() {
   local module
   for module; do
-    (cd "$module" && golangci-lint fmt --config "$root/client-stubs/go/.golangci.yml")
+    (cd "$module" && golangci_lint fmt)
   done
 }
 
@@ -25,7 +37,6 @@ go_lint() {
   local module
   for module; do
     go -C "$module" mod tidy -diff
-    (cd "$module" &&
-      golangci-lint run --allow-parallel-runners --config "$root/client-stubs/go/.golangci.yml")
+    (cd "$module" && golangci_lint run --allow-parallel-runners)
   done
 }

@@ -7,9 +7,10 @@ sdk_out=$root/build/scala
 # Netty loads a native library, and it, Protobuf and Scala use Unsafe. Java 25 warns of each.
 quiet_java=(--enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow)
 
-# Puts Java and Maven on the PATH, and holds a lock until the script ends, since two Maven runs in
+# Puts Java on the PATH, and holds a lock until the script ends, since two Maven runs in
 # one folder would spoil each other's output.
 scala_tools() {
+  require mvn "Maven 3.10"
   test_tools
   mkdir -p "$sdk_out"
   exec 9>"$sdk_out/lock"

@@ -1,10 +1,10 @@
 module graphsink.example/graphsink.git/bridges/nats
 
-go 1.26.0
+go 1.27.0
 
 require (
 	github.com/nats-io/nats.go v1.56.0
-	github.com/nats-io/nkeys v0.4.16
+	github.com/nats-io/nkeys v1.0.0
 	google.golang.org/grpc v1.86.0
 	google.golang.org/protobuf v1.36.12
 	graphsink.example/graphsink.git/client-stubs/go v0.0.0

@@ -1,6 +1,6 @@
 module graphsink.example/graphsink.git/client-stubs/go
 
-go 1.26.0
+go 1.27.0
 
 require (
 	google.golang.org/grpc v1.86.0

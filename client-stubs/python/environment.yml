@@ -4,5 +4,6 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python=3.12
+  # orjson has no build for 3.15.
+  - python=3.14
   - uv=0.12

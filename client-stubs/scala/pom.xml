@@ -12,13 +12,14 @@
   </licenses>
 
   <properties>
-    <grpc.version>1.85.1</grpc.version>
-    <protobuf.version>4.36.2</protobuf.version>
-    <maven.compiler.release>17</maven.compiler.release>
+    <grpc.version>1.86.0</grpc.version>
+    <protobuf.version>4.37.1</protobuf.version>
+    <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
   </properties>
 
   <dependencies>
+    <!-- An older compiler cannot read what a newer one built, so a library keeps to this line. -->
     <dependency>
       <groupId>org.scala-lang</groupId>
       <artifactId>scala3-library_3</artifactId>
@@ -59,12 +60,12 @@
     <dependency>
       <groupId>com.github.plokhotnyuk.jsoniter-scala</groupId>
       <artifactId>jsoniter-scala-core_3</artifactId>
-      <version>2.38.5</version>
+      <version>2.38.17</version>
     </dependency>
     <dependency>
       <groupId>org.scalameta</groupId>
       <artifactId>munit_3</artifactId>
-      <version>1.2.1</version>
+      <version>1.3.6</version>
       <scope>test</scope>
     </dependency>
   </dependencies>
@@ -80,6 +81,24 @@
       </extension>
     </extensions>
     <plugins>
+      <plugin>
+        <artifactId>maven-enforcer-plugin</artifactId>
+        <version>3.8.0</version>
+        <executions>
+          <execution>
+            <goals>
+              <goal>enforce</goal>
+            </goals>
+            <configuration>
+              <rules>
+                <requireMavenVersion>
+                  <version>3.10</version>
+                </requireMavenVersion>
+              </rules>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
       <!-- The stubs are generated on each build, so they cannot be stale. -->
       <plugin>
         <groupId>org.xolstice.maven.plugins</groupId>
@@ -103,7 +122,7 @@
       <plugin>
         <groupId>net.alchim31.maven</groupId>
         <artifactId>scala-maven-plugin</artifactId>
-        <version>4.10.0</version>
+        <version>4.10.2</version>
         <configuration>
           <!-- javac has compiled the stubs already. -->
           <sendJavaToScalac>false</sendJavaToScalac>
@@ -127,7 +146,7 @@
       </plugin>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
-        <version>3.5.4</version>
+        <version>3.7.0</version>
         <configuration>
           <includes>
             <include>**/*Suite.class</include>

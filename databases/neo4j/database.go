@@ -7,10 +7,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
-	"github.com/neo4j/neo4j-go-driver/v5/neo4j/auth"
-	"github.com/neo4j/neo4j-go-driver/v5/neo4j/config"
-	"github.com/neo4j/neo4j-go-driver/v5/neo4j/notifications"
+	"github.com/neo4j/neo4j-go-driver/v6/neo4j"
+	"github.com/neo4j/neo4j-go-driver/v6/neo4j/auth"
+	"github.com/neo4j/neo4j-go-driver/v6/neo4j/config"
+	"github.com/neo4j/neo4j-go-driver/v6/neo4j/notifications"
 )
 
 const (
@@ -27,7 +27,7 @@ func in(with parameters) parameters { return parameters{"in": with} }
 
 // database runs Cypher. It never retries, because the sidecar does.
 type database struct {
-	driver     neo4j.DriverWithContext
+	driver     neo4j.Driver
 	host, name string
 	presented  atomic.Pointer[credentials] // What the driver last took.
 }
@@ -36,7 +36,7 @@ type database struct {
 func connect(s settings) (*database, error) {
 	db := &database{host: s.uri.Host, name: s.database}
 	var err error
-	db.driver, err = neo4j.NewDriverWithContext(s.uri.String(), auth.BasicTokenManager(db.token), func(c *config.Config) {
+	db.driver, err = neo4j.NewDriver(s.uri.String(), auth.BasicTokenManager(db.token), func(c *config.Config) {
 		c.UserAgent = "graphsink-neo4j"
 		c.TelemetryDisabled = true
 		c.NotificationsMinSeverity = notifications.DisabledLevel
@@ -69,7 +69,7 @@ func (db *database) credentialsChanged() bool {
 }
 
 // withSession goes to a cluster's leader even to read, since a follower may be behind.
-func (db *database) withSession(ctx context.Context, use func(neo4j.SessionWithContext) error) error {
+func (db *database) withSession(ctx context.Context, use func(neo4j.Session) error) error {
 	session := db.driver.NewSession(ctx, neo4j.SessionConfig{DatabaseName: db.name, AccessMode: neo4j.AccessModeWrite})
 	defer func() {
 		closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), closeTimeout)
@@ -103,7 +103,7 @@ func (db *database) alone(ctx context.Context) runner {
 	return func(cypher string, with parameters) (rows []list, err error) {
 		ctx, cancel, timeout := bounded(ctx)
 		defer cancel()
-		err = db.withSession(ctx, func(session neo4j.SessionWithContext) error {
+		err = db.withSession(ctx, func(session neo4j.Session) error {
 			result, err := session.Run(ctx, cypher, with, timeout)
 			if err == nil {
 				rows, err = collect(ctx, result)
@@ -133,7 +133,7 @@ func (tx transaction) run(cypher string, with parameters) (rows []list, err erro
 func (db *database) transact(ctx context.Context, work func(transaction) error) error {
 	ctx, cancel, timeout := bounded(ctx)
 	defer cancel()
-	return db.withSession(ctx, func(session neo4j.SessionWithContext) error {
+	return db.withSession(ctx, func(session neo4j.Session) error {
 		tx, err := session.BeginTransaction(ctx, timeout)
 		if err != nil {
 			return err
@@ -165,7 +165,7 @@ func (db *database) stream(ctx context.Context, cypher string, with parameters, 
 	defer cancel()
 	silence := time.AfterFunc(defaultTimeout, cancel)
 	defer silence.Stop()
-	return db.withSession(ctx, func(session neo4j.SessionWithContext) error {
+	return db.withSession(ctx, func(session neo4j.Session) error {
 		tx, err := session.BeginTransaction(ctx)
 		if err != nil {
 			return err
@@ -192,7 +192,7 @@ func (db *database) stream(ctx context.Context, cypher string, with parameters, 
 	})
 }
 
-func collect(ctx context.Context, result neo4j.ResultWithContext) (rows []list, err error) {
+func collect(ctx context.Context, result neo4j.Result) (rows []list, err error) {
 	for result.Next(ctx) {
 		rows = append(rows, result.Record().Values)
 	}

@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
+	"github.com/neo4j/neo4j-go-driver/v6/neo4j"
 
 	"graphsink.example/graphsink.git/client-stubs/go/graphsink"
 )

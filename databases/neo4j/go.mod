@@ -1,11 +1,13 @@
 module graphsink.example/graphsink.git/databases/neo4j
 
-go 1.26.0
-
-require graphsink.example/graphsink.git/client-stubs/go v0.0.0
+go 1.27.0
 
 require (
-	github.com/neo4j/neo4j-go-driver/v5 v5.28.4
+	github.com/neo4j/neo4j-go-driver/v6 v6.4.0
+	graphsink.example/graphsink.git/client-stubs/go v0.0.0
+)
+
+require (
 	golang.org/x/net v0.60.0 // indirect
 	golang.org/x/sys v0.48.0 // indirect
 	golang.org/x/text v0.42.0 // indirect

@@ -9,7 +9,7 @@
   <properties>
     <!-- Where `client-stubs/scala/tasks build` leaves the SDK. -->
     <graphsink.repository>${project.basedir}/../../build/scala/repository</graphsink.repository>
-    <maven.compiler.release>17</maven.compiler.release>
+    <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
   </properties>
 
@@ -29,12 +29,12 @@
     <dependency>
       <groupId>org.postgresql</groupId>
       <artifactId>postgresql</artifactId>
-      <version>42.7.13</version>
+      <version>42.7.15</version>
     </dependency>
     <dependency>
       <groupId>org.scalameta</groupId>
       <artifactId>munit_3</artifactId>
-      <version>1.2.1</version>
+      <version>1.3.6</version>
       <scope>test</scope>
     </dependency>
   </dependencies>
@@ -46,7 +46,7 @@
       <plugin>
         <groupId>net.alchim31.maven</groupId>
         <artifactId>scala-maven-plugin</artifactId>
-        <version>4.10.0</version>
+        <version>4.10.2</version>
         <configuration>
           <scalaVersion>3.3.7</scalaVersion>
           <args>
@@ -69,7 +69,7 @@
       </plugin>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
-        <version>3.5.4</version>
+        <version>3.7.0</version>
         <configuration>
           <includes>
             <include>**/*Suite.class</include>

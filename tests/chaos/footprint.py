@@ -13,7 +13,7 @@ class Footprint(NamedTuple):
     threads: float
 
     @classmethod
-    def of(cls, pid: int) -> "Footprint":
+    def of(cls, pid: int) -> Footprint:
         folder = Path("/proc", str(pid))
         fields = dict(line.split(":", 1) for line in (folder / "status").read_text().splitlines())
         memory = sum(int(fields[name].split()[0]) for name in ("RssAnon", "VmSwap"))

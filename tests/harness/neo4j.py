@@ -89,7 +89,7 @@ class Neo4j(DatabaseServer):
                 return False
         try:
             return bool(self.query("RETURN 1"))
-        except (DriverError, TransientError):
+        except DriverError, TransientError:
             return False
 
 

@@ -51,7 +51,7 @@ class Topics:
         def leaders_answer() -> bool:
             try:
                 return bool(self.end_offsets(name))
-            except (KafkaException, LookupError):
+            except KafkaException, LookupError:
                 return False
 
         _wait_until(leaders_answer, f"topic {name} has a partition with no leader")

@@ -51,7 +51,7 @@ func TestMutualTLSWithAnNKey(t *testing.T) {
 	template.Subject.CommonName = "test"
 	cert := string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: must(x509.CreateCertificate(rand.Reader, template, template, public, private))}))
 	key := string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must(x509.MarshalPKCS8PrivateKey(private))}))
-	user := must(nkeys.CreateUser())
+	user := must(nkeys.CreateUser(nkeys.AlgEd25519))
 	config := fmt.Sprintf("tls {cert_file: %[1]q, ca_file: %[1]q, key_file: %[2]q, verify: true, timeout: 30}\nauthorization {users: [{nkey: %[3]s}]}",
 		r.plainFile("server.crt", cert), r.plainFile("server.key", key), must(user.PublicKey()))
 	r.startNATS(config)

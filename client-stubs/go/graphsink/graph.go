@@ -170,7 +170,7 @@ func (g *Graph) ensureNodes(ids []string) []ref {
 	g.nodes.warm(hashes)
 	for i, id := range ids {
 		if found[i] = g.findNode(id, hashes[i]); found[i] == 0 {
-			found[i] = g.nodes.add(hashes[i], id, string(NoProperties), node{state: state{version: PlaceholderVersion}})
+			found[i] = g.nodes.add(hashes[i], id, string(NoProperties), node{version: PlaceholderVersion})
 		}
 	}
 	return found

@@ -1,4 +1,4 @@
-# The oldest interpreter that the SDK supports, for the tests.
+# The oldest interpreter that the SDK supports, for the tests and the code generator.
 name: graphsink-python-oldest
 channels:
   - conda-forge

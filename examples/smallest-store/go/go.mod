@@ -1,6 +1,6 @@
 module smallest-store
 
-go 1.26.0
+go 1.27.0
 
 require graphsink.example/graphsink.git/client-stubs/go v0.0.0
 

@@ -1,16 +1,16 @@
 module gosink
 
-go 1.26.0
+go 1.27.0
 
 require (
-	github.com/twmb/franz-go v1.22.5
+	github.com/twmb/franz-go v1.22.6
 	github.com/twmb/franz-go/pkg/kadm v1.20.1
 	graphsink.example/graphsink.git/client-stubs/go v0.0.0
 )
 
 require (
-	github.com/klauspost/compress v1.20.5 // indirect
-	github.com/pierrec/lz4/v4 v4.1.34 // indirect
+	github.com/klauspost/compress v1.21.0 // indirect
+	github.com/pierrec/lz4/v4 v4.2.1 // indirect
 	github.com/twmb/franz-go/pkg/kmsg v1.15.3 // indirect
 	golang.org/x/net v0.60.0 // indirect
 	golang.org/x/sys v0.48.0 // indirect

@@ -8,7 +8,7 @@
   <properties>
     <!-- Where `client-stubs/scala/tasks build` leaves the SDK. -->
     <graphsink.repository>${project.basedir}/../../../build/scala/repository</graphsink.repository>
-    <maven.compiler.release>17</maven.compiler.release>
+    <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
   </properties>
 
@@ -33,7 +33,7 @@
       <plugin>
         <groupId>net.alchim31.maven</groupId>
         <artifactId>scala-maven-plugin</artifactId>
-        <version>4.10.0</version>
+        <version>4.10.2</version>
         <configuration>
           <scalaVersion>3.3.7</scalaVersion>
           <args>

@@ -35,7 +35,7 @@ class Consumer:
         self.requests: list[Any] = []
         self._server: Any = None
 
-    def start(self, credentials: Any = None) -> "Consumer":
+    def start(self, credentials: Any = None) -> Consumer:
         self._server = grpc.server(ThreadPoolExecutor(16), options=OPTIONS)
         consumer_grpc.add_ConsumerServicer_to_server(self, self._server)
         if credentials is None:

@@ -11,7 +11,7 @@ import org.neo4j.driver.AuthTokens;
 import org.neo4j.driver.Config;
 import org.neo4j.driver.Driver;
 import org.neo4j.driver.GraphDatabase;
-import org.neo4j.driver.NotificationConfig;
+import org.neo4j.driver.NotificationSeverity;
 import org.neo4j.driver.SessionConfig;
 
 /**
@@ -50,7 +50,7 @@ final class CypherWriter {
     var login = AuthTokens.basic(System.getenv("NEO4J_USERNAME"), System.getenv("NEO4J_PASSWORD"));
     Config config = Config.builder()
                         .withTelemetryDisabled(true)
-                        .withNotificationConfig(NotificationConfig.disableAllConfig())
+                        .withMinimumNotificationSeverity(NotificationSeverity.OFF)
                         .build();
     driver = GraphDatabase.driver(System.getenv("NEO4J_URI"), login, config);
     try (var session = driver.session(SESSION)) {

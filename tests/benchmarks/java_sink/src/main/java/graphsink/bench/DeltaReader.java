@@ -1,15 +1,14 @@
 package graphsink.bench;
 
-import com.fasterxml.jackson.core.StreamReadFeature;
-import com.fasterxml.jackson.databind.DeserializationFeature;
-import com.fasterxml.jackson.databind.ObjectReader;
-import com.fasterxml.jackson.databind.json.JsonMapper;
-import java.io.IOException;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import tools.jackson.core.StreamReadFeature;
+import tools.jackson.databind.DeserializationFeature;
+import tools.jackson.databind.ObjectReader;
+import tools.jackson.databind.json.JsonMapper;
 
 /** Binds a record with Jackson and checks it against ankka.graph-delta.v1. Thread-safe. */
 final class DeltaReader {
@@ -27,15 +26,13 @@ final class DeltaReader {
           .enable(StreamReadFeature.USE_FAST_BIG_NUMBER_PARSER)
           // 9007199254740993.0 is an integer, and would not survive a double.
           .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
-          .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
-          .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
           .build()
           .readerFor(Fields.class);
 
   private DeltaReader() {}
 
-  /** Throws IOException for bad JSON, and IllegalArgumentException for any other broken rule. */
-  static Delta read(String key, byte[] value) throws IOException {
+  /** Throws JacksonException for bad JSON, and IllegalArgumentException for another mistake. */
+  static Delta read(String key, byte[] value) {
     Fields fields = JSON.readValue(value);
     require(fields != null, "not a JSON object");
     String id = text(fields.id(), "id must be a non-empty string");

@@ -1,10 +1,6 @@
 package graphsink.bench;
 
-import com.fasterxml.jackson.databind.ObjectReader;
-import com.fasterxml.jackson.databind.json.JsonMapper;
 import java.io.File;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
@@ -13,6 +9,8 @@ import java.util.Objects;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.LongAdder;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import tools.jackson.databind.ObjectReader;
+import tools.jackson.databind.json.JsonMapper;
 
 /** The baseline for a mapping: does by hand what examples/enrollments/mapping.yaml says. */
 public final class EnrollmentSink {
@@ -27,7 +25,7 @@ public final class EnrollmentSink {
   private final LongAdder applied = new LongAdder();
   private final LongAdder stale = new LongAdder();
 
-  public static void main(String[] args) throws IOException, InterruptedException {
+  public static void main(String[] args) throws InterruptedException {
     if (args.length != 2 && args.length != 3) {
       System.err.println("usage: EnrollmentSink BROKERS TOPIC [EXPORT_FILE]");
       System.exit(2);
@@ -53,12 +51,7 @@ public final class EnrollmentSink {
   }
 
   private void map(ConsumerRecord<String, byte[]> record) {
-    Event event;
-    try {
-      event = EVENTS.readValue(record.value());
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    Event event = EVENTS.readValue(record.value());
     String id = "enrollment:" + escape(event.studentId()) + "/" + escape(event.courseCode()) + "/"
         + escape(event.term());
     Map<String, Object> properties = HashMap.newHashMap(6);

@@ -1,7 +1,5 @@
 package graphsink.bench;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import java.net.URI;
 import java.sql.Connection;
 import java.sql.DriverManager;
@@ -9,6 +7,7 @@ import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.HashSet;
 import java.util.Set;
+import tools.jackson.databind.ObjectMapper;
 
 /** Writes a batch in one transaction with JDBC batch upserts, into the ready store's tables. */
 final class JdbcWriter {
@@ -48,12 +47,12 @@ final class JdbcWriter {
       writePlaceholders(batch);
       writeEdges(batch);
       connection.commit();
-    } catch (SQLException | JsonProcessingException e) {
+    } catch (SQLException e) {
       throw new IllegalStateException(e);
     }
   }
 
-  private void writeNodes(Batch batch) throws SQLException, JsonProcessingException {
+  private void writeNodes(Batch batch) throws SQLException {
     for (var node : batch.nodes.entrySet()) {
       State state = node.getValue();
       nodes.setString(1, node.getKey());
@@ -79,7 +78,7 @@ final class JdbcWriter {
     placeholders.executeBatch();
   }
 
-  private void writeEdges(Batch batch) throws SQLException, JsonProcessingException {
+  private void writeEdges(Batch batch) throws SQLException {
     for (var edge : batch.edges.entrySet()) {
       Delta.EdgeKey key = edge.getKey();
       State state = edge.getValue();

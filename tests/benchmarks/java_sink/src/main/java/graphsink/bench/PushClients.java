@@ -97,12 +97,8 @@ public final class PushClients {
 
   private static Batch batchOf(List<Line> lines) {
     var batch = new Batch();
-    try {
-      for (Line line : lines) {
-        batch.add(DeltaReader.read(line.key(), line.json().getBytes(StandardCharsets.UTF_8)));
-      }
-    } catch (IOException error) {
-      throw new UncheckedIOException(error);
+    for (Line line : lines) {
+      batch.add(DeltaReader.read(line.key(), line.json().getBytes(StandardCharsets.UTF_8)));
     }
     return batch;
   }

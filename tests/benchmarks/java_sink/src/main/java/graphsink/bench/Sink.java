@@ -1,7 +1,6 @@
 package graphsink.bench;
 
 import java.io.File;
-import java.io.IOException;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.LongAdder;
 
@@ -24,7 +23,7 @@ public final class Sink {
     this.latencies = latencies;
   }
 
-  public static void main(String[] args) throws IOException, InterruptedException {
+  public static void main(String[] args) throws InterruptedException {
     boolean latency = args.length > 0 && args[0].equals("--latency");
     if (args.length != 3 && (latency || args.length != 2)) {
       System.err.println("usage: Sink BROKERS TOPIC [EXPORT_FILE] | --latency BROKERS TOPIC");

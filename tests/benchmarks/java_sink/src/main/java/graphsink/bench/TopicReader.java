@@ -1,6 +1,5 @@
 package graphsink.bench;
 
-import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -10,6 +9,7 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.StringDeserializer;
+import tools.jackson.core.JacksonException;
 
 /** One thread's share of a topic's partitions, as checked deltas or as records. */
 final class TopicReader implements AutoCloseable {
@@ -78,7 +78,7 @@ final class TopicReader implements AutoCloseable {
     }
     try {
       onDelta.accept(DeltaReader.read(record.key(), record.value()));
-    } catch (IOException | IllegalArgumentException e) {
+    } catch (JacksonException | IllegalArgumentException e) {
       throw new IllegalStateException(
           "refused partition " + record.partition() + " offset " + record.offset(), e);
     }
