@@ -14,7 +14,10 @@ go_tools() {
 # Prints the path of a Go program, which is installed on first use.
 go_program() {
   local folder=$root/build/go/tools/${1##*/}
-  [[ -d $folder ]] || GOBIN=$folder go install "$1" >&2
+  if [[ ! -d $folder ]]; then
+    step "Installing $1"
+    GOBIN=$folder go install "$1" >&2 || exit
+  fi
   echo "$folder"/*
 }
 

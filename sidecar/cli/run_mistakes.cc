@@ -8,9 +8,7 @@ namespace graphsink::cli {
 
 std::string_view MistakeIn(const RunOptions& options) {
   const std::vector<std::string>& topics = options.topics.topics;
-  const auto reads = [&](const std::string& topic) {
-    return std::ranges::count(topics, topic) > 0;
-  };
+  const auto reads = [&](const std::string& topic) { return std::ranges::contains(topics, topic); };
   const bool brokers = !options.topics.kafka.brokers.empty();
   const bool publishes = !options.store_topic.empty();
   const bool dead_letters = !options.dead_letter_topic.empty();

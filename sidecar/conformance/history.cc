@@ -89,7 +89,7 @@ History RandomHistory(std::mt19937_64& random) {
                                   : Edge(ids[2], version, ids[0], shapes[1], ids[1], shapes[2]);
       if (random() % 4 == 0) row = Dead(row);
       // A batch has one row an element, and a report should show what the store was really sent.
-      if (std::ranges::count(rows, row.identity(), &Row::identity) == 0) rows.push_back(row);
+      if (!std::ranges::contains(rows, row.identity(), &Row::identity)) rows.push_back(row);
     }
   }
   return history;

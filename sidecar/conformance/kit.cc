@@ -99,7 +99,7 @@ absl::Status Test(Subject& subject, const Options& options, std::ostream& out) {
   if (junit.is_open()) WriteJUnit(results, junit);
   if (junit.is_open() && !junit.flush()) return junit_error();
 
-  if (std::ranges::count(results, Outcome::kFailed, &Result::outcome) > 0) {
+  if (std::ranges::contains(results, Outcome::kFailed, &Result::outcome)) {
     return absl::AbortedError("the store does not conform; one mistake can fail several checks");
   }
   if (has_reader) return absl::OkStatus();

@@ -47,7 +47,7 @@ void Coordinator::OnSurvey(const std::vector<SourceState>& sources, Instant now)
                now);
     if (!state.problem.empty()) continue;
     for (const std::string& warning : state.warnings) {
-      if (std::ranges::count(source.state.warnings, warning) > 0) continue;
+      if (std::ranges::contains(source.state.warnings, warning)) continue;
       context_.Note(Notice::Level::kWarning, warning);
     }
     source.state = state;

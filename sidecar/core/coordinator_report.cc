@@ -84,7 +84,7 @@ SinkState Coordinator::StateOf(const SinkStatus& status) const {
   if (std::ranges::any_of(status.partitions, held)) return SinkState::kHeld;
   if (status.lag > 0) return SinkState::kCatchingUp;
   const bool starting =
-      std::ranges::count(status.partitions, PartitionState::kStarting, &PartitionStatus::state) > 0;
+      std::ranges::contains(status.partitions, PartitionState::kStarting, &PartitionStatus::state);
   return starting ? SinkState::kStarting : SinkState::kCaughtUp;
 }
 

@@ -74,7 +74,7 @@ Scheduler::Candidates Scheduler::FindCandidates(bool ahead, Instant now) {
     if (entry == partitions_.end()) entry = partitions_.begin();
     const auto& [id, partition] = *entry;
     if (!partition.CanSend(now) || (!ahead && busy_.contains(id))) continue;
-    if (ahead_ && std::ranges::count(ahead_->parts, id, &Plan::Part::partition) > 0) continue;
+    if (ahead_ && std::ranges::contains(ahead_->parts, id, &Plan::Part::partition)) continue;
     if (partition.suspect()) {
       // It goes alone, in its turn, and only once the call before it has been answered.
       if (ahead || !found.partitions.empty()) break;

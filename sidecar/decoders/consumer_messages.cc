@@ -28,7 +28,7 @@ Message MessageOf(const v1::ProducedMessage& produced, const Record& record) {
   for (const v1::Header& header : produced.headers()) {
     message.headers.push_back({.name = header.name(), .value = header.value()});
   }
-  if (!subject.empty() && std::ranges::count(message.headers, kSubject, &Header::name) == 0) {
+  if (!subject.empty() && !std::ranges::contains(message.headers, kSubject, &Header::name)) {
     message.headers.push_back({.name = kSubject, .value = subject});
   }
   return message;

@@ -34,7 +34,7 @@ void JsonCursor::Begin(std::string_view document) {
   size_ = document.size();
   next_ = end_ = &size_;
   error_ = Error::kNone;
-  has_escapes_ = document.find('\\') != std::string_view::npos;
+  has_escapes_ = document.contains('\\');
   scanner_->unescaped_used = 0;
   if (has_escapes_ && scanner_->unescaped.size() < size_ + kPadding) {
     scanner_->unescaped.resize(size_ + kPadding);

@@ -70,14 +70,14 @@ class JsonCursor {
   // surrogate, but no store could hold it, so it passes only in text that is not kept.
   std::string_view Content(std::string_view token, bool kept = true) {
     const std::string_view inner(token.data() + 1, token.size() - 2);
-    if (!has_escapes_ || inner.find('\\') == std::string_view::npos) return inner;
+    if (!has_escapes_ || !inner.contains('\\')) return inner;
     return Unescape(inner, kept);
   }
 
   // For text that may or may not be kept: sets `lossy` if a lone surrogate had to be replaced.
   std::string_view LossyContent(std::string_view token, bool& lossy) {
     const std::string_view inner(token.data() + 1, token.size() - 2);
-    if (!has_escapes_ || inner.find('\\') == std::string_view::npos) return inner;
+    if (!has_escapes_ || !inner.contains('\\')) return inner;
     if (const std::optional<std::string_view> exact = TryUnescape(inner, true)) return *exact;
     lossy = true;
     return Unescape(inner, false);

@@ -59,8 +59,7 @@ absl::Status Check(const Options& options) {
     // What comes before an @ is likely to be a password.
     return absl::InvalidArgumentError(
         absl::StrCat("--brokers: ", Quoted(broker.substr(broker.rfind('@') + 1)),
-                     broker.find('@') != std::string_view::npos ? " has a user name before it"
-                                                                : " is not an address",
+                     broker.contains('@') ? " has a user name before it" : " is not an address",
                      "; give HOST:PORT, or several with commas"));
   }
   Settings all = options.settings;

@@ -26,7 +26,7 @@ bool IsUnavailable(const JsonValue& value) {
       "b68a35a7-17ad-35b3-af2a-ae46edb4545a",                                // uuid[]
       R"({"__debezium_unavailable_value":"__debezium_unavailable_value"})",  // hstore
       R"(["__debezium_unavailable_value"])"};
-  if (!value.is_container()) return std::ranges::find(kAsText, value.text) != kAsText.end();
+  if (!value.is_container()) return std::ranges::contains(kAsText, value.text);
   if (value.span == 2) return IsUnavailable(*value.begin());
   if (value.span != kMarker.size() + 1) return false;
   // An array of integers holds its bytes.
@@ -159,9 +159,8 @@ void Columns::Decode(JsonValue& row, const Table& table, JsonTree& tree) const {
 bool Columns::MayBeFiller(const JsonValue& column) const {
   constexpr std::array<std::string_view, 6> kZeros = {"", "0", "false", "AA==", "{}", "00:00:00Z"};
   if (column.is_container()) return column.span == 1 || column.TextOf("value") == "AA==";
-  if (std::ranges::find(kZeros, column.text) != kZeros.end() ||
-      column.text.starts_with("1970-01-01") || column.text.starts_with("00000000-0000-") ||
-      IsUnavailable(column)) {
+  if (std::ranges::contains(kZeros, column.text) || column.text.starts_with("1970-01-01") ||
+      column.text.starts_with("00000000-0000-") || IsUnavailable(column)) {
     return true;
   }
   return SchemaOf(column.name).default_text == column.text;

@@ -25,7 +25,7 @@ std::vector<std::string> TakeNames(std::string_view& rest, const Yaml& where) {
       names.emplace_back();
       continue;
     }
-    if (std::string_view("{}[]").find(rest.front()) != std::string_view::npos) {
+    if (std::string_view("{}[]").contains(rest.front())) {
       where.Fail(Quoted(where.text), " has a stray '", rest.substr(0, 1),
                  "'; a field is written a.b, and an array's first item a.0");
     }
@@ -79,8 +79,6 @@ Field Field::Parse(std::string_view text, bool in_item, const Yaml& where) {
   return field;
 }
 
-bool Field::Reads(Root root) const {
-  return std::ranges::find(choices, root, &Path::root) != choices.end();
-}
+bool Field::Reads(Root root) const { return std::ranges::contains(choices, root, &Path::root); }
 
 }  // namespace graphsink::mapping

@@ -17,7 +17,7 @@ constexpr int64_t kEndMicroseconds = (int64_t{1} << 32) * kMillion;
 // Takes the parts of a time from the front of its text. Once one is not there, it is not ok.
 struct Scanner {
   bool Take(std::string_view any_of) {
-    if (rest.empty() || std::ranges::count(any_of, rest.front()) == 0) return false;
+    if (rest.empty() || !std::ranges::contains(any_of, rest.front())) return false;
     rest.remove_prefix(1);
     return true;
   }

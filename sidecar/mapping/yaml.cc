@@ -29,7 +29,7 @@ constexpr std::string_view kPlainSpace = "a no-break space; type a plain one in 
 // Whether one is where a space would have been no part of the text.
 bool HasNoBreakSeparator(std::string_view text) {
   return text.starts_with(kNoBreakSpace) || text.ends_with(kNoBreakSpace) ||
-         text.starts_with("-\u00A0") || text.find(":\u00A0") != std::string_view::npos;
+         text.starts_with("-\u00A0") || text.contains(":\u00A0");
 }
 
 // Builds the tree from the parser's events, so that the limits hold before an alias is expanded.
@@ -162,7 +162,7 @@ size_t EditDistance(std::string_view a, std::string_view b) {
 
 Yaml Yaml::Parse(const std::string& text) {
   // yaml-cpp does not take a bare carriage return as the line end that YAML says it is.
-  const bool has_line_feeds = text.find('\n') != std::string::npos;
+  const bool has_line_feeds = text.contains('\n');
   std::istringstream stream(has_line_feeds ? text : absl::StrReplaceAll(text, {{"\r", "\n"}}));
   Builder builder;
   try {
@@ -183,7 +183,7 @@ Yaml Yaml::Parse(const std::string& text) {
 void Yaml::ExpectKeys(std::string_view what, std::initializer_list<std::string_view> known) const {
   if (kind != Kind::kMap) Fail(what, " must be a map, with keys of: ", absl::StrJoin(known, ", "));
   for (const Yaml& child : children) {
-    if (std::ranges::find(known, child.key) != known.end()) continue;
+    if (std::ranges::contains(known, child.key)) continue;
     child.Fail("unknown key ", Quoted(child.key), " in ", what, Suggestion(child.key, known));
   }
 }

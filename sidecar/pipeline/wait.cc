@@ -89,12 +89,12 @@ absl::Status Resolve(const SinkStatus& status, PartitionId& partition) {
     if (names.size() != 1) return absl::InvalidArgumentError("name the topic");
     partition.source = names.front();
   }
-  if (std::ranges::count(names, partition.source) == 0) {
+  if (!std::ranges::contains(names, partition.source)) {
     return absl::NotFoundError(
         absl::StrCat("the sidecar does not read ", Quoted(partition.source)));
   }
   if (SourcesAnswer(status) &&
-      std::ranges::count(status.partitions, partition, &PartitionStatus::id) == 0) {
+      !std::ranges::contains(status.partitions, partition, &PartitionStatus::id)) {
     return absl::NotFoundError(
         absl::StrCat(Quoted(partition.source), " has no partition ", partition.number));
   }

@@ -40,10 +40,10 @@ absl::StatusOr<std::string> ReadOne(const File& file) {
   }
   const std::string_view text = absl::StripAsciiWhitespace(WithoutByteOrderMark(bytes));
   if (text.empty()) return file.Mistake("is empty");
-  if (text.find('\0') != std::string_view::npos) {
+  if (text.contains('\0')) {
     return file.Mistake("is not text; save a secret as UTF-8, and a certificate or key as PEM");
   }
-  if (text.find('\r') != std::string_view::npos && text.find('\n') == std::string_view::npos) {
+  if (text.contains('\r') && !text.contains('\n')) {
     return file.Mistake("has lines that end in a bare carriage return; save it with LF or CRLF");
   }
   return std::string(text);

@@ -124,7 +124,7 @@ absl::StatusOr<int64_t> Push(PushIntake* pushes, const Request& request,
 
 absl::Status Admit(const rpc::Guard& guard, const Request& request) {
   const bool reads = request.method == "GET" || request.method == "HEAD";
-  if (reads && std::ranges::count(kOpenPaths, request.path) > 0) {
+  if (reads && std::ranges::contains(kOpenPaths, request.path)) {
     const bool has_body = request.has_header("Transfer-Encoding") ||
                           request.get_header_value("Content-Length", "0") != "0";
     return has_body ? absl::InvalidArgumentError("only a push has a body") : absl::OkStatus();

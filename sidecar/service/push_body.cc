@@ -49,7 +49,7 @@ absl::StatusOr<Values> Items(std::string_view text) {
 }
 
 absl::StatusOr<Values> Lines(std::string_view text) {
-  const char line_end = text.find('\n') == std::string_view::npos ? '\r' : '\n';
+  const char line_end = text.contains('\n') ? '\n' : '\r';
   Values values;
   for (const std::string_view line : absl::StrSplit(text, line_end)) {
     if (!LineContent(line).empty()) values.push_back(LineContent(line));
@@ -64,7 +64,7 @@ absl::StatusOr<Values> SplitPushBody(std::string& body) {
   body.reserve(body.size() + simdjson::SIMDJSON_PADDING);
   const std::string_view text = LineContent(body);
   if (text.empty()) return absl::InvalidArgumentError("the body is empty");
-  if (text.substr(0, 4).find('\0') != std::string_view::npos) {
+  if (text.substr(0, 4).contains('\0')) {
     return absl::InvalidArgumentError("the body is UTF-16, or is not text; send JSON in UTF-8");
   }
   if (text.starts_with('[')) return Items(text);

@@ -35,7 +35,7 @@ absl::Status CheckFirstLine(std::string_view line) {
     return absl::InvalidArgumentError("the file is gzipped; unpack it, or pipe it through zcat");
   }
   if (line.starts_with("\0\0"sv)) return absl::InvalidArgumentError("the file is not text");
-  if (LineContent(line).find('\r') != std::string_view::npos) {
+  if (LineContent(line).contains('\r')) {
     return absl::InvalidArgumentError(
         "the file's lines end in a bare carriage return; save it with LF or CRLF");
   }

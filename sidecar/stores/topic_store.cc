@@ -212,7 +212,7 @@ class TopicStore final : public Store {
     }
     kafka::GroupOffsets offsets;
     for (const auto& [from, to] : batch.ranges) {
-      if (std::ranges::count(options_.source_topics, to.source_name) == 0) continue;
+      if (!std::ranges::contains(options_.source_topics, to.source_name)) continue;
       offsets[{.source = to.source_name, .number = to.key.partition}] = {
           .offset = to.position.offset, .note = NoteOf(to, topic_id_)};
     }

@@ -48,7 +48,7 @@ class Auditor {
     KeyState& key = keys_[{std::string(record.topic), record.partition}][record.key.value_or("")];
     const auto note = [&](std::string_view kind, std::string detail) {
       key.last_agrees = false;
-      if (std::ranges::count(key.mistakes, kind, &Mistake::kind) > 0) return;
+      if (std::ranges::contains(key.mistakes, kind, &Mistake::kind)) return;
       key.mistakes.push_back({kind, record.position.offset, std::move(detail)});
     };
     if (!error.ok()) {

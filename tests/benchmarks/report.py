@@ -164,4 +164,4 @@ def _print_table(heading: list[str], lines: list[list[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(heading, *lines, strict=True)]
     print()
     for line in [heading, *lines]:
-        print("  " + "   ".join(map(str.ljust, line, widths)).rstrip(), flush=True)
+        print("  " + "   ".join(map(str.ljust, line, widths, strict=True)).rstrip(), flush=True)

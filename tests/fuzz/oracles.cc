@@ -110,7 +110,7 @@ void CheckDelta(const Delta& delta) {
 
   TextArena arena;
   const std::string_view written = arena.Copy(DeltaWriter().AsRecord(delta).value());
-  CHECK(IsJson(written) && written.find('\n') == std::string_view::npos) << written;
+  CHECK(IsJson(written) && !written.contains('\n')) << written;
   Delta read;
   CHECK_OK(DeltaParser().Parse(written, arena, read));
   CHECK_OK(CheckKey(Envelope(delta).key(), read));

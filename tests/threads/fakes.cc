@@ -107,7 +107,7 @@ Store::Call FlakyStore::Prepare(const Batch& batch) {
     std::this_thread::sleep_for(200us);
     if (FailsOneIn(37)) return absl::AbortedError("a conflict");
     for (const Batch::Group& group : batch.groups) {
-      if (std::ranges::count(group, kRejectedId, &Delta::id) > 0) {
+      if (std::ranges::contains(group, kRejectedId, &Delta::id)) {
         return absl::InvalidArgumentError("the store rejects this node");
       }
     }

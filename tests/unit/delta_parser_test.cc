@@ -202,8 +202,7 @@ TEST(DeltaParser, AgreesWithAFullParserOnMutatedText) {
     }
     const std::string result = Read(text);
     const bool is_json = full.parse(text).error() == simdjson::SUCCESS;
-    const bool refused_as_text = result.find("not valid") != std::string::npos ||
-                                 result.find("invalid escape") != std::string::npos;
+    const bool refused_as_text = result.contains("not valid") || result.contains("invalid escape");
     ASSERT_NE(is_json, refused_as_text) << text << "\n" << result;
     valid += is_json ? 1 : 0;
   }

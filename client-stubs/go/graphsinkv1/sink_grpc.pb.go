@@ -54,13 +54,13 @@ type SinkClient interface {
 	// Takes deltas, or events for the mapping or the consumer, if the sidecar runs with --push. The
 	// request is checked whole, and travels to the store in one batch.
 	//
-	//	OK                   The store has all of it.
-	//	INVALID_ARGUMENT     The message names the record and the rule, or gives the store's reason.
-	//	                     Sending it again will not help.
-	//	OUT_OF_RANGE         It is over the limit that the message names. Split it.
-	//	RESOURCE_EXHAUSTED   The queue is full. Wait, and send it again.
-	//	FAILED_PRECONDITION  The sidecar does not run with --push.
-	//	any other            It may or may not have been applied. Send it again; a repeat is stale.
+	//   OK                   The store has all of it.
+	//   INVALID_ARGUMENT     The message names the record and the rule, or gives the store's reason.
+	//                        Sending it again will not help.
+	//   OUT_OF_RANGE         It is over the limit that the message names. Split it.
+	//   RESOURCE_EXHAUSTED   The queue is full. Wait, and send it again.
+	//   FAILED_PRECONDITION  The sidecar does not run with --push.
+	//   any other            It may or may not have been applied. Send it again; a repeat is stale.
 	Ingest(ctx context.Context, in *IngestRequest, opts ...grpc.CallOption) (*IngestResponse, error)
 	// Passes the record that a partition is held on, until this sidecar stops. FAILED_PRECONDITION if
 	// this sidecar does not hold the partition on that record.
@@ -195,13 +195,13 @@ type SinkServer interface {
 	// Takes deltas, or events for the mapping or the consumer, if the sidecar runs with --push. The
 	// request is checked whole, and travels to the store in one batch.
 	//
-	//	OK                   The store has all of it.
-	//	INVALID_ARGUMENT     The message names the record and the rule, or gives the store's reason.
-	//	                     Sending it again will not help.
-	//	OUT_OF_RANGE         It is over the limit that the message names. Split it.
-	//	RESOURCE_EXHAUSTED   The queue is full. Wait, and send it again.
-	//	FAILED_PRECONDITION  The sidecar does not run with --push.
-	//	any other            It may or may not have been applied. Send it again; a repeat is stale.
+	//   OK                   The store has all of it.
+	//   INVALID_ARGUMENT     The message names the record and the rule, or gives the store's reason.
+	//                        Sending it again will not help.
+	//   OUT_OF_RANGE         It is over the limit that the message names. Split it.
+	//   RESOURCE_EXHAUSTED   The queue is full. Wait, and send it again.
+	//   FAILED_PRECONDITION  The sidecar does not run with --push.
+	//   any other            It may or may not have been applied. Send it again; a repeat is stale.
 	Ingest(context.Context, *IngestRequest) (*IngestResponse, error)
 	// Passes the record that a partition is held on, until this sidecar stops. FAILED_PRECONDITION if
 	// this sidecar does not hold the partition on that record.

@@ -71,16 +71,16 @@ const (
 type GraphStoreClient interface {
 	// Applies one batch. The status code tells the sidecar what to do next:
 	//
-	//	OK                   Every row was applied or stale, and the checkpoints moved.
-	//	FAILED_PRECONDITION  A checkpoint is below its range's from_position, and nothing was
-	//	                     applied. The sidecar asks Status and reads again from the checkpoints.
-	//	ABORTED              A deadlock or a conflict. The sidecar retries at once with jitter, and
-	//	                     makes fewer calls at a time while that persists.
-	//	INVALID_ARGUMENT     The store can never hold one of the rows. The sidecar halves the batch
-	//	                     until it finds the record, blames it and holds its partition.
-	//	any other            The sidecar asks Status. If that fails or is not HEALTH_SERVING, this is
-	//	                     an outage: it waits, and holds nothing. Otherwise it halves the batch,
-	//	                     and a single record that fails holds its partition, without blame.
+	//   OK                   Every row was applied or stale, and the checkpoints moved.
+	//   FAILED_PRECONDITION  A checkpoint is below its range's from_position, and nothing was
+	//                        applied. The sidecar asks Status and reads again from the checkpoints.
+	//   ABORTED              A deadlock or a conflict. The sidecar retries at once with jitter, and
+	//                        makes fewer calls at a time while that persists.
+	//   INVALID_ARGUMENT     The store can never hold one of the rows. The sidecar halves the batch
+	//                        until it finds the record, blames it and holds its partition.
+	//   any other            The sidecar asks Status. If that fails or is not HEALTH_SERVING, this is
+	//                        an outage: it waits, and holds nothing. Otherwise it halves the batch,
+	//                        and a single record that fails holds its partition, without blame.
 	//
 	// A held record is tried again with backoff, and the error's message shows in the sidecar's
 	// status. A call that fails may have applied some rows, but must not have moved a checkpoint past
@@ -126,16 +126,16 @@ func (c *graphStoreClient) Status(ctx context.Context, in *GraphStoreStatusReque
 type GraphStoreServer interface {
 	// Applies one batch. The status code tells the sidecar what to do next:
 	//
-	//	OK                   Every row was applied or stale, and the checkpoints moved.
-	//	FAILED_PRECONDITION  A checkpoint is below its range's from_position, and nothing was
-	//	                     applied. The sidecar asks Status and reads again from the checkpoints.
-	//	ABORTED              A deadlock or a conflict. The sidecar retries at once with jitter, and
-	//	                     makes fewer calls at a time while that persists.
-	//	INVALID_ARGUMENT     The store can never hold one of the rows. The sidecar halves the batch
-	//	                     until it finds the record, blames it and holds its partition.
-	//	any other            The sidecar asks Status. If that fails or is not HEALTH_SERVING, this is
-	//	                     an outage: it waits, and holds nothing. Otherwise it halves the batch,
-	//	                     and a single record that fails holds its partition, without blame.
+	//   OK                   Every row was applied or stale, and the checkpoints moved.
+	//   FAILED_PRECONDITION  A checkpoint is below its range's from_position, and nothing was
+	//                        applied. The sidecar asks Status and reads again from the checkpoints.
+	//   ABORTED              A deadlock or a conflict. The sidecar retries at once with jitter, and
+	//                        makes fewer calls at a time while that persists.
+	//   INVALID_ARGUMENT     The store can never hold one of the rows. The sidecar halves the batch
+	//                        until it finds the record, blames it and holds its partition.
+	//   any other            The sidecar asks Status. If that fails or is not HEALTH_SERVING, this is
+	//                        an outage: it waits, and holds nothing. Otherwise it halves the batch,
+	//                        and a single record that fails holds its partition, without blame.
 	//
 	// A held record is tried again with backoff, and the error's message shows in the sidecar's
 	// status. A call that fails may have applied some rows, but must not have moved a checkpoint past

@@ -31,7 +31,7 @@ def edge(id: str, start: str, type: str, end: str, version: int = 1, **propertie
 
 
 def tombstone(delta: Delta, version: int) -> Delta:
-    identity = {name: delta[name] for name in ("id", "type", "from", "to") if name in delta}
+    identity: Delta = {name: delta[name] for name in ("id", "type", "from", "to") if name in delta}
     return {"kind": "tombstone", "element": delta["kind"], "version": version, **identity}
 
 
