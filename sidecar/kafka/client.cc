@@ -133,9 +133,9 @@ absl::StatusOr<std::unique_ptr<Client>> Client::Create(rd_kafka_type_t type,
 }
 
 // A broker that is stopping can answer that the cluster has none. librdkafka then forgets every
-// address, and never connects again.
+// address, and never connects again. It keeps each list that it is given, so they get rarer.
 void Client::BootstrapIfCutOff() {
-  if (!connections_.any_up()) rd_kafka_brokers_add(handle_, brokers_.c_str());
+  if (connections_.TickAndCheckIfDue()) rd_kafka_brokers_add(handle_, brokers_.c_str());
 }
 
 rd_kafka_resp_err_t Client::OnNew(rd_kafka_t* handle, const rd_kafka_conf_t* /*conf*/, void* self,

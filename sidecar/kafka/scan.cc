@@ -60,7 +60,8 @@ absl::Status ReadWhileConnected(const Options& options, Admin& admin, const std:
           absl::StrCat("topic ", Quoted(topic), " partition ", number,
                        " cannot be read past offset ", positions[number],
                        ", most likely because a transaction is open there; if it never ends, use "
-                       "kafka-transactions.sh find-hanging and abort")));
+                       "kafka-transactions.sh find-hanging and abort; or else the connection "
+                       "keeps dropping")));
     }
   }
   return status;
