@@ -6,6 +6,7 @@
 #                               no SECONDS, each makes a short run from its seeds, with a fixed seed.
 #   tests [GTEST_FLAG...]       tests/threads with ThreadSanitizer; then those, the unit tests and the
 #                               simulation with AddressSanitizer and UBSan.
+#   build                       Only builds all of those.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 source scripts/toolchain.sh
@@ -68,9 +69,12 @@ tests() {
   done
 }
 
-if [[ ${1:-} == fuzz && ${2:-1} =~ ^[1-9][0-9]*$ || ${1:-} == tests ]]; then
+if [[ ${1:-} == build ]]; then
+  build thread sanitized-tests
+  build address all
+elif [[ ${1:-} == fuzz && ${2:-1} =~ ^[1-9][0-9]*$ || ${1:-} == tests ]]; then
   "$@"
 else
-  echo "Usage: scripts/sanitize.sh fuzz [SECONDS [TARGET...]] | tests [GTEST_FLAG...]" >&2
+  echo "Usage: scripts/sanitize.sh fuzz [SECONDS [TARGET...]] | tests [GTEST_FLAG...] | build" >&2
   exit 2
 fi

@@ -8,6 +8,7 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -23,12 +24,18 @@ def compiler_headers() -> list[str]:
         subprocess.check_output([prefix / "bin/g++", question], text=True).strip()
         for question in ("-print-sysroot", "-print-libgcc-file-name")
     )
-    flags = [
+    return [
         f"--sysroot={sysroot}",
         f"--gcc-install-dir={Path(libgcc).parent}",
         f"-isystem{prefix}/include",
     ]
-    return [f"--extra-arg={flag}" for flag in flags]
+
+
+def precompile(flags: list[str], output: Path) -> None:
+    """Reading the libraries' headers is most of the time that a file would take."""
+    command = ["clang++-22", *flags, "-fpch-instantiate-templates", "-xc++-header"]
+    command += ["-DNDEBUG", "-DSIMDJSON_THREADS_ENABLED=1"]
+    subprocess.run([*command, ROOT / "tests/sanitizers/precompiled.h", "-o", output], check=True)
 
 
 def main() -> int:
@@ -41,14 +48,19 @@ def main() -> int:
     for pattern in ("sidecar/**/*.h", "tests/**/*.h", "proto/**/*.proto"):
         shared += sorted(ROOT.glob(pattern))
     context = b"".join(path.read_bytes() for path in shared)
-    flags = compiler_headers()
     PASSED.mkdir(exist_ok=True)
+    # A precompiled header serves only the files that agree with it on these.
+    flags = [*compiler_headers(), "-std=c++23", "-O0", "-fPIE", "-pthread"]
+    scratch = tempfile.TemporaryDirectory(prefix="graphsink-tidy-")
+    precompiled = Path(scratch.name, "libraries.pch")
+    precompile(flags, precompiled)
+    arguments = [f"--extra-arg={flag}" for flag in [*flags, "-include-pch", precompiled]]
 
     def check(file: Path) -> bool:
         stamp = PASSED / hashlib.sha256(context + file.read_bytes()).hexdigest()
         if stamp.exists():
             return True
-        command = ["clang-tidy", "--quiet", "-p", str(BUILD), *flags, str(file)]
+        command = ["clang-tidy", "--quiet", "-p", str(BUILD), *arguments, str(file)]
         result = subprocess.run(command, capture_output=True, text=True)
         if result.returncode == 0:
             stamp.touch()
@@ -56,7 +68,7 @@ def main() -> int:
             print(result.stdout or result.stderr, flush=True)
         return result.returncode == 0
 
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+    with scratch, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         failed = list(pool.map(check, files)).count(False)
     print(f"clang-tidy: {len(files)} files checked, {failed} with findings")
     return 1 if failed else 0
