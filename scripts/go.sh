@@ -8,7 +8,7 @@ go_tools() {
   # Telemetry can be turned off only in a config folder, so use our own and keep the user's GOENV.
   export GOENV=${GOENV:-${XDG_CONFIG_HOME:-$HOME/.config}/go/env}
   export XDG_CONFIG_HOME=$root/build/go/config
-  go telemetry off
+  go telemetry off || { echo "dev: Go 1.27 or later is needed" >&2; exit 1; }
 }
 
 # Prints the path of a Go program, which is installed on first use.

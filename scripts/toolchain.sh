@@ -25,7 +25,8 @@ install_toolchain() {
     fi
     step "Installing the $1 toolchain into .toolchain/$1"
     rm -rf "$prefix"
-    "$installer" env create --yes --quiet --prefix "$prefix" --file "$file" >&2
+    # Or pip would pass over what the user's own packages satisfy.
+    PYTHONNOUSERSITE=1 "$installer" env create --yes --quiet --prefix "$prefix" --file "$file" >&2
     # CMake remembers where the old one's libraries were.
     if [[ $1 == build ]]; then rm -f "$root/build/CMakeCache.txt"; fi
     echo "$stamp" >"$prefix/.made-from"

@@ -38,6 +38,7 @@ func connect(s settings) (*database, error) {
 	var err error
 	db.driver, err = neo4j.NewDriver(s.uri.String(), auth.BasicTokenManager(db.token), func(c *config.Config) {
 		c.UserAgent = "graphsink-neo4j"
+		c.DisableAutoCommitRetries = true
 		c.TelemetryDisabled = true
 		c.NotificationsMinSeverity = notifications.DisabledLevel
 		c.TlsConfig = &tls.Config{RootCAs: s.roots, MinVersion: tls.VersionTLS12}

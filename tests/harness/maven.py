@@ -49,6 +49,8 @@ def _read_sources(project: Path) -> dict[str, bytes]:
 
 
 def _build(sources: dict[str, bytes], output: Path) -> None:
+    if not shutil.which(_MAVEN[0]):
+        raise MavenError("Maven 3.10 or later must be on the PATH; install it and try again")
     # Building a fresh copy keeps the checkout clean and drops the jars of an older pom.
     shutil.rmtree(output, ignore_errors=True)
     for name, content in sources.items():
