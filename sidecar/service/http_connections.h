@@ -24,7 +24,7 @@ inline void StopReadingAt(int port) {
     socklen_t size = sizeof(own);
     const bool named = getsockname(socket, reinterpret_cast<sockaddr*>(&own), &size) == 0;
     const bool tcp = own.sin6_family == AF_INET || own.sin6_family == AF_INET6;
-    if (named && tcp && ntohs(own.sin6_port) == port) shutdown(socket, SHUT_RD);
+    if (named && tcp && std::cmp_equal(ntohs(own.sin6_port), port)) shutdown(socket, SHUT_RD);
   }
 }
 
