@@ -3,12 +3,15 @@
 source scripts/toolchain.sh
 
 go_tools() {
-  require go "Go 1.27"
   export GOTOOLCHAIN=local GOWORK=off CGO_ENABLED=0 GOFLAGS="-trimpath -buildvcs=false"
   # Telemetry can be turned off only in a config folder, so use our own and keep the user's GOENV.
   export GOENV=${GOENV:-${XDG_CONFIG_HOME:-$HOME/.config}/go/env}
   export XDG_CONFIG_HOME=$root/build/go/config
-  go telemetry off || { echo "dev: Go 1.27 or later is needed" >&2; exit 1; }
+  if ! printf '%s\n' go1.27 "$(go env GOVERSION)" | sort --version-sort --check=quiet; then
+    echo "dev: Go 1.27 or later must be on the PATH; install it and try again" >&2
+    exit 1
+  fi
+  go telemetry off
 }
 
 # Prints the path of a Go program, which is installed on first use.

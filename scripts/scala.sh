@@ -10,7 +10,6 @@ quiet_java=(--enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=a
 # Puts Java on the PATH, and holds a lock until the script ends, since two Maven runs in
 # one folder would spoil each other's output.
 scala_tools() {
-  require mvn "Maven 3.10"
   test_tools
   mkdir -p "$sdk_out"
   exec 9>"$sdk_out/lock"

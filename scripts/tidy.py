@@ -38,38 +38,46 @@ def precompile(flags: list[str], output: Path) -> None:
     subprocess.run([*command, ROOT / "tests/sanitizers/precompiled.h", "-o", output], check=True)
 
 
-def main() -> int:
-    commands = json.loads((BUILD / "compile_commands.json").read_text())
-    compiled = {Path(command["file"]) for command in commands}
-    files = [Path(name).resolve() for name in sys.argv[1:]]
-    files = files or sorted(file for file in compiled if BUILD not in file.parents)
-
+def unchecked(files: list[Path]) -> dict[Path, Path]:
+    """The files that have not passed as they now are, each with the stamp that would say so."""
     shared = [ROOT / ".clang-tidy", ROOT / "environment.yml", ROOT / "tests/environment.yml"]
     for pattern in ("sidecar/**/*.h", "tests/**/*.h", "proto/**/*.proto"):
         shared += sorted(ROOT.glob(pattern))
     context = b"".join(path.read_bytes() for path in shared)
-    PASSED.mkdir(exist_ok=True)
+    stamps = {f: PASSED / hashlib.sha256(context + f.read_bytes()).hexdigest() for f in files}
+    return {file: stamp for file, stamp in stamps.items() if not stamp.exists()}
+
+
+def count_failures(stamps: dict[Path, Path], standard: str) -> int:
     # A precompiled header serves only the files that agree with it on these.
-    flags = [*compiler_headers(), "-std=c++23", "-O0", "-fPIE", "-pthread"]
+    flags = [*compiler_headers(), standard, "-O0", "-fPIE", "-pthread"]
     scratch = tempfile.TemporaryDirectory(prefix="graphsink-tidy-")
     precompiled = Path(scratch.name, "libraries.pch")
-    precompile(flags, precompiled)
     arguments = [f"--extra-arg={flag}" for flag in [*flags, "-include-pch", precompiled]]
 
     def check(file: Path) -> bool:
-        stamp = PASSED / hashlib.sha256(context + file.read_bytes()).hexdigest()
-        if stamp.exists():
-            return True
         command = ["clang-tidy", "--quiet", "-p", str(BUILD), *arguments, str(file)]
         result = subprocess.run(command, capture_output=True, text=True)
         if result.returncode == 0:
-            stamp.touch()
+            stamps[file].touch()
         else:
             print(result.stdout or result.stderr, flush=True)
         return result.returncode == 0
 
+    PASSED.mkdir(exist_ok=True)
     with scratch, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        failed = list(pool.map(check, files)).count(False)
+        precompile(flags, precompiled)
+        return list(pool.map(check, stamps)).count(False)
+
+
+def main() -> int:
+    commands = json.loads((BUILD / "compile_commands.json").read_text())
+    standard = next(word for word in commands[0]["command"].split() if word.startswith("-std="))
+    compiled = {Path(command["file"]) for command in commands}
+    files = [Path(name).resolve() for name in sys.argv[1:]]
+    files = files or sorted(file for file in compiled if BUILD not in file.parents)
+    stamps = unchecked(files)
+    failed = count_failures(stamps, standard) if stamps else 0
     print(f"clang-tidy: {len(files)} files checked, {failed} with findings")
     return 1 if failed else 0
 

@@ -33,14 +33,6 @@ install_toolchain() {
   fi
 }
 
-# require COMMAND NAME: for what the machine must bring.
-require() {
-  if ! type -P "$1" >/dev/null; then
-    echo "dev: $2 or later must be on the PATH; install it and try again" >&2
-    exit 1
-  fi
-}
-
 build_tools() {
   toolchain build environment.yml
   # Relative paths let ccache serve another checkout.

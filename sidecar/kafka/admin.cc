@@ -76,7 +76,7 @@ class Admin::Request {
                        "); check the user name and the password or token"));
     }
     return absl::UnavailableError(
-        absl::StrCat("cannot reach Kafka at ", Printable(admin_.brokers_), " (",
+        absl::StrCat("cannot reach Kafka at ", Printable(admin_.client_->brokers()), " (",
                      failure.empty() ? rd_kafka_err2str(error) : failure,
                      "); check --brokers, the --kafka settings and that the broker is running"));
   }
@@ -102,11 +102,10 @@ absl::StatusOr<std::unique_ptr<Admin>> Admin::Open(const Options& options,
   if (!status.ok()) return status;
   auto client = Client::Create(RD_KAFKA_PRODUCER, Configure(options, {}));
   if (!client.ok()) return client.status();
-  return std::unique_ptr<Admin>(new Admin(*std::move(client), options.brokers));
+  return std::unique_ptr<Admin>(new Admin(*std::move(client)));
 }
 
-Admin::Admin(std::unique_ptr<Client> client, std::string brokers)
-    : client_(std::move(client)), brokers_(std::move(brokers)) {}
+Admin::Admin(std::unique_ptr<Client> client) : client_(std::move(client)) {}
 
 Admin::~Admin() = default;
 
@@ -119,7 +118,7 @@ absl::Status Admin::TopicError(const std::string& topic, int code, const char* t
     case RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART:
       return absl::NotFoundError(absl::StrCat(
           name, " does not exist; check its name, or create it with: graphsink topic declare ",
-          "--brokers ", Printable(brokers_), " --topic ", topic));
+          "--brokers ", Printable(client_->brokers()), " --topic ", topic));
     case RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS:
       return absl::AlreadyExistsError(absl::StrCat(name, " exists"));
     case RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED:

@@ -54,11 +54,10 @@ class Admin {
  private:
   class Request;
 
-  Admin(std::unique_ptr<Client> client, std::string brokers);
+  explicit Admin(std::unique_ptr<Client> client);
   [[nodiscard]] absl::Status TopicError(const std::string& topic, int code, const char* text) const;
 
   const std::unique_ptr<Client> client_;
-  const std::string brokers_;
   std::atomic<bool> cancelled_ = false;
 };
 

@@ -55,6 +55,7 @@ class Client {
   }
 
   [[nodiscard]] rd_kafka_t* get() const { return handle_; }
+  [[nodiscard]] const std::string& brokers() const { return brokers_; }
   [[nodiscard]] const Connections& connections() const { return connections_; }
 
   // Asks about the brokers and `topic`, or with none the topics in use. Null if no answer comes.

@@ -110,7 +110,7 @@ std::string Credentials::Value(const std::string& key) {
 void Credentials::Remember(const std::string& key, const std::string& value) {
   // To hide a shorter one would garble ordinary words, and so give it away.
   constexpr size_t kShortest = 6;
-  if (value.size() < kShortest || !(IsSecret(key) || InFile(key))) return;
+  if (value.size() < kShortest || !(IsSecret(key) || files_.contains(key))) return;
   const std::scoped_lock lock(mutex_);
   auto& [now, before] = secrets_[key];
   if (now != value) before = std::exchange(now, value);

@@ -31,8 +31,6 @@ class Credentials {
   // A setting's value now, from its file if it has one. Empty if it is not set.
   std::string Value(const std::string& key);
 
-  [[nodiscard]] bool InFile(const std::string& key) const { return files_.contains(key); }
-
   // What each connection must be given, since librdkafka would read its files only once.
   [[nodiscard]] const security::Tls& tls() const { return tls_; }
 

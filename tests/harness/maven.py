@@ -17,8 +17,6 @@ from harness.paths import BUILD
 # Where Debian and Red Hat keep the system's certificate authorities for Java.
 _TRUST_STORES = [Path("/etc/ssl/certs/java/cacerts"), Path("/etc/pki/java/cacerts")]
 
-_MAVEN = ["mvn", "--batch-mode", "--no-transfer-progress"]
-
 
 class MavenError(RuntimeError):
     pass
@@ -49,8 +47,6 @@ def _read_sources(project: Path) -> dict[str, bytes]:
 
 
 def _build(sources: dict[str, bytes], output: Path) -> None:
-    if not shutil.which(_MAVEN[0]):
-        raise MavenError("Maven 3.10 or later must be on the PATH; install it and try again")
     # Building a fresh copy keeps the checkout clean and drops the jars of an older pom.
     shutil.rmtree(output, ignore_errors=True)
     for name, content in sources.items():
@@ -60,7 +56,7 @@ def _build(sources: dict[str, bytes], output: Path) -> None:
     log = output / "maven.log"
     with log.open("w") as sink:
         result = subprocess.run(
-            [*_MAVEN, *goals],
+            _command(goals),
             cwd=output,
             env=_environment(),
             stdin=subprocess.DEVNULL,
@@ -69,6 +65,12 @@ def _build(sources: dict[str, bytes], output: Path) -> None:
         )
     if result.returncode != 0:
         raise MavenError(f"Maven failed. The end of {log}:\n{tail(log)}")
+
+
+def _command(arguments: list[str]) -> list[str]:
+    if not shutil.which("mvn"):
+        raise MavenError("Maven 3.10 or later must be on the PATH; install it and try again")
+    return ["mvn", "--batch-mode", "--no-transfer-progress", *arguments]
 
 
 def _environment() -> dict[str, str]:
@@ -81,6 +83,9 @@ def _environment() -> dict[str, str]:
 if __name__ == "__main__":
     match sys.argv[1:]:
         case ["mvn", *arguments]:
-            os.execvpe(_MAVEN[0], [*_MAVEN, *arguments], _environment())
+            try:
+                os.execvpe("mvn", _command(arguments), _environment())
+            except MavenError as error:
+                sys.exit(str(error))
         case _:
             sys.exit(__doc__)
