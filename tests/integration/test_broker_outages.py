@@ -131,6 +131,23 @@ def test_every_client_outlasts_a_cluster_that_lists_no_brokers(behind_a_proxy, r
     member.wait_until(lambda: topic.committed("graphsink") == topic.ends())
 
 
+def test_reading_a_target_topic_names_a_connection_that_keeps_dropping(behind_a_proxy, rig):
+    kafka, proxy = behind_a_proxy
+    onward, deltas = Topic(kafka), nodes(3)
+    onward.create()
+    onward.publish(deltas[:1])
+    proxy.dropping_fetches = True
+    sidecar = rig.sidecar(
+        *("--file", rig.file(deltas), "--brokers", proxy.address),
+        *("--store", f"topic:{onward.name}", "--store-timeout", "3s"),
+    )
+    sidecar.wait_until(lambda: sidecar.logged("the connection keeps dropping"))
+
+    proxy.dropping_fetches = False
+    sidecar.in_state("CAUGHT_UP")
+    assert len(onward.records()) == len(deltas)
+
+
 def test_a_writer_gives_up_on_a_broker_that_is_not_there(rig, own_kafka):
     flags = Topic(own_kafka).flags
     for command in (["publish", rig.file(nodes(1))], ["topic", "declare"]):

@@ -1,4 +1,4 @@
-"""Stands before a real broker, and does on demand what a stopping one does for a moment."""
+"""Stands before a real broker, and does on demand what a failing one does for a moment."""
 
 import contextlib
 import socket
@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from harness.ports import HOST
 
-_METADATA = 3
+_FETCH, _METADATA = 1, 3
 
 
 class BrokerProxy:
@@ -18,6 +18,8 @@ class BrokerProxy:
         self.broker_port = 0
         # Answer that the cluster has no brokers.
         self.listing_none = False
+        # End each connection that asks for records.
+        self.dropping_fetches = False
         self._open: list[socket.socket] = []
         self._listener = socket.create_server((HOST, 0))
         self.address = f"{HOST}:{self._listener.getsockname()[1]}"
@@ -52,9 +54,12 @@ class BrokerProxy:
         with socket.create_connection((HOST, self.broker_port)) as broker:
             while True:
                 request = _receive(client)
+                kind = int.from_bytes(request[:2])
+                if self.dropping_fetches and kind == _FETCH:
+                    return
                 _send(broker, request)
                 answer = _receive(broker)
-                if self.listing_none and int.from_bytes(request[:2]) == _METADATA:
+                if self.listing_none and kind == _METADATA:
                     answer = _without_its_broker(answer)
                 _send(client, answer)
 
