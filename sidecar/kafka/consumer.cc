@@ -42,14 +42,24 @@ Settings ConsumerSettings(size_t fetch_bytes) {
   };
 }
 
-Record RecordOf(const rd_kafka_message_t& message, std::string_view topic) {
-  Record record{.position = {.offset = message.offset},
-                .timestamp_ms = rd_kafka_message_timestamp(&message, nullptr),
-                .value = {static_cast<const char*>(message.payload), message.len},
-                .topic = topic,
-                .partition = message.partition};
+// In place, since copying a record just after filling it would stall on those writes.
+void Fill(Record& record, const rd_kafka_message_t& message, std::string_view topic) {
+  record.position.offset = message.offset;
+  record.timestamp_ms = rd_kafka_message_timestamp(&message, nullptr);
   if (message.key != nullptr) record.key.emplace(static_cast<char*>(message.key), message.key_len);
-  return record;
+  record.value = {static_cast<const char*>(message.payload), message.len};
+  record.topic = topic;
+  record.partition = message.partition;
+}
+
+// librdkafka's thread read it, perhaps on another core.
+void PrefetchText(const rd_kafka_message_t& message) {
+  constexpr size_t kLine = 64;
+  constexpr size_t kMostBytes = 4 * kLine;
+  __builtin_prefetch(message.key);
+  for (size_t at = 0; at < std::min(message.len, kMostBytes); at += kLine) {
+    __builtin_prefetch(static_cast<const char*>(message.payload) + at);
+  }
 }
 
 std::span<const Header> HeadersOf(const rd_kafka_message_t& message, std::vector<Header>& all) {
@@ -178,7 +188,8 @@ class SimpleConsumer final : public Consumer {
         break;
       }
       leader_epochs_[records_.size()] = rd_kafka_message_leader_epoch(message);
-      records_.push_back(RecordOf(*message, fetched.topic));
+      PrefetchText(*message);
+      Fill(records_.emplace_back(), *message, fetched.topic);
       if (!headers_.empty()) {
         records_.back().headers = HeadersOf(*message, headers_[records_.size() - 1]);
       }

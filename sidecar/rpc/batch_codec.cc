@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <cstring>
+#include <ranges>
 #include <type_traits>
+#include <utility>
 
 #include "absl/log/check.h"
 #include "rpc/store_messages.h"
@@ -28,6 +30,7 @@ static_assert(+Nodes::kLabelsFieldNumber == Edges::kTypeFieldNumber &&
 struct Sizer {
   void Varint(uint64_t value) { size += Coded::VarintSize64(value); }
   void Raw(std::string_view bytes) { size += bytes.size(); }
+  [[nodiscard]] Sizer After(size_t bytes) const { return {size + bytes}; }
   size_t size = 0;
 };
 
@@ -37,6 +40,7 @@ struct Writer {
     std::memcpy(next, bytes.data(), bytes.size());
     next += bytes.size();
   }
+  [[nodiscard]] Writer After(size_t bytes) const { return {next + bytes}; }
   uint8_t* next;
 };
 
@@ -51,13 +55,29 @@ void EmitBytes(auto& out, int field, std::string_view bytes) {
   out.Raw(bytes);
 }
 
-void EmitColumn(auto& out, int field, const Batch::Group& rows, std::string_view Delta::* column) {
-  for (const Delta* row : rows) EmitBytes(out, field, row->*column);
-}
+// Rows lie scattered in memory, so one pass over them serves every column.
+template <typename Out>
+struct Columns {
+  Out ids, versions, properties, from_ids, to_ids;
+};
 
 template <typename Out>
-Out EmitGroup(Out out, const Batch::Group& rows) {
-  const Delta& first = *rows.front();
+Columns<Out> EmitRows(Columns<Out> out, const Batch::Group& rows) {
+  const bool edges = !rows.front()->is_node();
+  for (const Delta* row : rows) {
+    EmitBytes(out.ids, Nodes::kIdsFieldNumber, row->id);
+    out.versions.Varint(row->version);
+    EmitBytes(out.properties, Nodes::kPropertiesFieldNumber, row->properties);
+    if (!edges) continue;
+    EmitBytes(out.from_ids, Edges::kFromIdsFieldNumber, row->from);
+    EmitBytes(out.to_ids, Edges::kToIdsFieldNumber, row->to);
+  }
+  return out;
+}
+
+// Emits a group but for its rows, and returns the gaps that it left for those.
+template <typename Out>
+Columns<Out> EmitFrame(Out& out, const Delta& first, const Columns<Sizer>& sizes) {
   // An edge's type has no separator in it, so it is one piece.
   for (const std::string_view label : SplitLabels(first.shape)) {
     EmitBytes(out, Nodes::kLabelsFieldNumber, label);
@@ -66,18 +86,16 @@ Out EmitGroup(Out out, const Batch::Group& rows) {
     out.Varint(unsigned{Nodes::kDeletedFieldNumber} << 3U);
     out.Varint(1);
   }
-  EmitColumn(out, Nodes::kIdsFieldNumber, rows, &Delta::id);
-  Sizer versions;
-  for (const Delta* row : rows) versions.Varint(row->version);
-  EmitHeader(out, Nodes::kVersionsFieldNumber, versions.size);
-  for (const Delta* row : rows) out.Varint(row->version);
-  EmitColumn(out, Nodes::kPropertiesFieldNumber, rows, &Delta::properties);
-  if (!first.is_node()) {
-    EmitColumn(out, Edges::kFromIdsFieldNumber, rows, &Delta::from);
-    EmitColumn(out, Edges::kToIdsFieldNumber, rows, &Delta::to);
-  }
-  return out;
+  const auto gap = [&](Sizer column) { return std::exchange(out, out.After(column.size)); };
+  const Out ids = gap(sizes.ids);
+  EmitHeader(out, Nodes::kVersionsFieldNumber, sizes.versions.size);
+  return {ids, gap(sizes.versions), gap(sizes.properties), gap(sizes.from_ids), gap(sizes.to_ids)};
 }
+
+struct GroupSize {
+  Columns<Sizer> columns;
+  Sizer whole;
+};
 
 int FieldOf(const Batch::Group& rows) {
   return rows.front()->is_node() ? +Request::kNodesFieldNumber : +Request::kEdgesFieldNumber;
@@ -96,19 +114,20 @@ grpc::Slice EncodeBatch(const Batch& batch) {
   const std::string head_bytes = head.SerializeAsString();
 
   Sizer total{.size = head_bytes.size()};
-  std::vector<size_t> sizes;
+  std::vector<GroupSize> sizes;
   for (const Batch::Group& group : batch.groups) {
-    sizes.push_back(EmitGroup(Sizer{}, group).size);
-    EmitHeader(total, FieldOf(group), sizes.back());
-    total.size += sizes.back();
+    GroupSize& size = sizes.emplace_back(EmitRows(Columns<Sizer>{}, group));
+    EmitFrame(size.whole, *group.front(), size.columns);
+    EmitHeader(total, FieldOf(group), size.whole.size);
+    total.size += size.whole.size;
   }
 
   grpc_slice bytes = grpc_slice_malloc(total.size);
   Writer out{.next = GRPC_SLICE_START_PTR(bytes)};
   out.Raw(head_bytes);
-  for (size_t i = 0; i < batch.groups.size(); ++i) {
-    EmitHeader(out, FieldOf(batch.groups[i]), sizes[i]);
-    out = EmitGroup(out, batch.groups[i]);
+  for (const auto& [group, size] : std::views::zip(batch.groups, sizes)) {
+    EmitHeader(out, FieldOf(group), size.whole.size);
+    EmitRows(EmitFrame(out, *group.front(), size.columns), group);
   }
   CHECK(out.next == GRPC_SLICE_END_PTR(bytes));
   return {bytes, grpc::Slice::STEAL_REF};
