@@ -70,7 +70,7 @@ func classify(err error, rows *rows) error {
 func (db *database) explain(err error) error {
 	switch code := serverError(err).Code; {
 	case isRefusedLogin(err):
-		return fmt.Errorf("authentication failed: Neo4j at %s refuses the user name or password; check NEO4J_USERNAME and NEO4J_PASSWORD, where spaces around a password count", db.host)
+		return fmt.Errorf("authentication failed: Neo4j at %s refuses the user name or password; check NEO4J_USERNAME and NEO4J_PASSWORD or their files, where spaces around a password count", db.host)
 	case code == "Neo.ClientError.Database.DatabaseNotFound":
 		return fmt.Errorf("there is no database %q in Neo4j at %s; check NEO4J_DATABASE", db.name, db.host)
 	case isTimeout(err):

@@ -106,7 +106,7 @@ func readFile(name, path string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("cannot read the file that %s names: %w", name, err)
 	}
-	text := strings.Trim(string(contents), lineEnds)
+	text := withoutBlankLines(string(contents))
 	switch {
 	case text == "":
 		return "", fmt.Errorf("%s: %s is empty", name, path)
@@ -114,4 +114,10 @@ func readFile(name, path string) (string, error) {
 		return "", fmt.Errorf("%s: %s is not UTF-8 text; it may have been saved as UTF-16", name, path)
 	}
 	return text, nil
+}
+
+// withoutBlankLines keeps the spaces on other lines, which may belong to a password.
+func withoutBlankLines(text string) string {
+	lines := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(lineEnds, r) })
+	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return strings.TrimSpace(line) == "" }), "\n")
 }

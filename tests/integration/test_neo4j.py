@@ -319,7 +319,7 @@ def test_settings_come_from_files_and_a_rotated_password_is_picked_up(rig, db):
     files = {f"NEO4J_{name}_FILE": rig.file(f"\ufeff{text}\r\n") for name, text in values.items()}
     store = Store(rig, {name: str(path) for name, path in files.items()})
     store.refuses("spaces around a password count")
-    files["NEO4J_PASSWORD_FILE"].write_text("first secret\n")
+    files["NEO4J_PASSWORD_FILE"].write_text(" \nfirst secret\n\t\r\n")
     store.serves()
     db.query("ALTER USER rotating SET PASSWORD 'second secret' CHANGE NOT REQUIRED")
     files["NEO4J_PASSWORD_FILE"].write_text("second secret\n")

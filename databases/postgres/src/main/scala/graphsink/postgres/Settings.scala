@@ -53,7 +53,7 @@ private final class Settings(variables: Map[String, String]):
         if bytes.length > MostFileBytes then
           throw BadSetting(s"the file that $name names is over the limit of 4 MiB")
         val decoded = UTF_8.newDecoder.decode(ByteBuffer.wrap(bytes)).toString
-        withoutLineEnds(decoded.stripPrefix("\ufeff"))
+        decoded.stripPrefix("\ufeff").linesIterator.filterNot(_.isBlank).mkString("\n")
       catch
         case error: IOException =>
           throw BadSetting(s"cannot read $name as UTF-8 text: ${error.getClass.getSimpleName}")

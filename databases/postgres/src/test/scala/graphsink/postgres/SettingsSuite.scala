@@ -50,8 +50,8 @@ class SettingsSuite extends munit.FunSuite:
     assert(refusal(Url, "POSTGRES_SCHEMA" -> " ").contains("POSTGRES_SCHEMA is blank"))
     assert(refusal(Url, "POSTGRES_SCHEMA" -> "ž" * 32).contains("63 bytes"))
 
-  test("a file wins over the URL, loses its mark and line ends, and is read each time"):
-    val file = Files.writeString(Files.createTempFile("secret", ""), "\ufeff first \r\n\r\n")
+  test("a file wins over the URL, loses its mark and blank lines, and is read each time"):
+    val file = Files.writeString(Files.createTempFile("secret", ""), "\ufeff\n first \r\n \r\n")
     try
       val settings = Settings(Map(Url, "POSTGRES_PASSWORD_FILE" -> file.toString))
       assertEquals(settings.login().properties("password"), " first ")
