@@ -27,6 +27,7 @@ FILES = {
     "share/graphsink/postgres/lib": "build/postgres/lib",
     "share/graphsink/postgres/jvm.options": "build/postgres/jvm.options",
     "share/graphsink/proto/graphsink": "proto/graphsink",
+    "share/graphsink/proto/item.proto": "bridges/nats/internal/items/item.proto",
     "share/graphsink/shop.jsonl": "examples/demo/shop.jsonl",
     "share/doc/graphsink/README.md": "README.md",
     "share/doc/graphsink/CHANGELOG.md": "CHANGELOG.md",

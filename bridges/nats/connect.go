@@ -39,7 +39,7 @@ func connect(s settings) (*nats.Conn, error) {
 	}
 	conn, err := nats.Connect(s.url, options...)
 	if err != nil {
-		return nil, fmt.Errorf("cannot connect to NATS: %w", err)
+		return nil, fmt.Errorf("cannot connect to NATS at %s: %w", s.url, err)
 	}
 	return conn, nil
 }

@@ -77,6 +77,7 @@ class Debezium(Server):
             "database.dbname": self._database.path.lstrip("/"),
             "topic.creation.default.partitions": "2",
             "topic.creation.default.replication.factor": "1",
+            "topic.creation.default.retention.ms": "-1",
             **self._connectors[prefix],
         }
 

@@ -127,6 +127,7 @@ def test_three_live_tables_and_an_event_topic_make_one_graph(
     database.query("UPDATE orders SET customer_id = NULL WHERE id = 14")
     sidecar.wait_until(lambda: live(sidecar) == NODES | EDGES)
     sidecar.in_state("CAUGHT_UP")
+    assert not sidecar.logged(f"retention will remove events of topic '{prefix}.")
 
 
 @both_forms

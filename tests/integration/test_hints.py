@@ -24,6 +24,11 @@ def test_a_natural_mistake(rig, command, hint):
     assert hint in line and "secret" not in line
 
 
+def test_a_mapping_that_names_no_topic(rig, kafka):
+    mapping = rig.file("rules: [{debezium: orders, nodes: {order: {id: '{id}'}}}]", ".yaml")
+    assert "names no topic" in refusal("run", "--brokers", kafka.brokers, "--mapping", mapping)
+
+
 @pytest.mark.parametrize("flag", ["--mapping", "--config"])
 def test_an_export_never_overwrites_the_settings(rig, flag):
     files = {
