@@ -204,7 +204,9 @@ absl::Status LoadMapping(RunFlags& flags) {
   options.mapping = *mapping;
   if (options.topics.topics.empty() && options.file.empty() && !options.pipeline.sink.push &&
       !options.topics.kafka.brokers.empty()) {
-    options.topics.topics = options.mapping->topics();
+    auto named = options.mapping->TopicsToRead();
+    if (!named.ok()) return named.status();
+    options.topics.topics = *std::move(named);
   }
   return absl::OkStatus();
 }

@@ -13,13 +13,10 @@ std::string_view MistakeIn(const RunOptions& options) {
   const bool publishes = !options.store_topic.empty();
   const bool dead_letters = !options.dead_letter_topic.empty();
   const SinkSettings& sink = options.pipeline.sink;
-  const bool no_source = topics.empty() && options.file.empty() && !sink.push;
   const auto rules = std::to_array<std::pair<bool, std::string_view>>({
       {!topics.empty() && !options.file.empty(), "give --topic or --file, not both"},
       {!topics.empty() && !brokers, "--topic needs --brokers HOST:PORT"},
-      {no_source && brokers && options.mapping,
-       "the mapping names no topic; give --topic NAME, or add 'topic' to its rules"},
-      {no_source,
+      {topics.empty() && options.file.empty() && !sink.push,
        "nothing to read; give --brokers HOST:PORT --topic NAME, or --file PATH, or --push"},
       {sink.push && options.pipeline.once,
        "--push has no end; in place of --once, give --idle-timeout"},

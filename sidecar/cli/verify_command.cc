@@ -68,12 +68,12 @@ absl::StatusOr<verify::Topics> OpenTopics(const Flags& flags) {
   }
   const auto mapping = Mapping::Load(flags.mapping);
   if (!mapping.ok()) return mapping.status();
-  const std::vector<std::string>& names =
-      flags.topics.empty() ? (*mapping)->topics() : flags.topics;
-  if (absl::Status covered = (*mapping)->CheckTopics(names); !covered.ok()) return covered;
+  const auto names = flags.topics.empty() ? (*mapping)->TopicsToRead() : flags.topics;
+  if (!names.ok()) return names.status();
+  if (absl::Status covered = (*mapping)->CheckTopics(*names); !covered.ok()) return covered;
   kafka::Options kafka = flags.kafka;
   kafka.read_headers = (*mapping)->needs_headers();
-  return verify::Topics::Open(kafka, names, std::make_unique<MappingDecoder>(*mapping));
+  return verify::Topics::Open(kafka, *names, std::make_unique<MappingDecoder>(*mapping));
 }
 
 absl::StatusOr<verify::Report> Check(const Flags& flags, const StoreCommand& command) {

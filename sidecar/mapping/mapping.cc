@@ -80,6 +80,18 @@ std::vector<const Rule*> Mapping::RulesFor(std::string_view topic) const {
   return meant.empty() ? for_any : meant;
 }
 
+absl::StatusOr<std::vector<std::string>> Mapping::TopicsToRead() const {
+  for (const Rule& rule : rules_) {
+    const auto reads = [&](const std::string& topic) { return IsMeantFor(rule, topic); };
+    const bool writes_a_table = rule.table && !(rule.nodes.empty() && rule.edges.empty());
+    if (topics_.empty() || (writes_a_table && std::ranges::none_of(topics_, reads))) {
+      return Mistake(name_, absl::StrCat(rule.line, ": this rule names no topic; add 'topic', or ",
+                                         "give --topic for each that is to be read"));
+    }
+  }
+  return topics_;
+}
+
 absl::Status Mapping::CheckTopics(const std::vector<std::string>& topics) const try {
   std::map<const Rule*, std::string_view> first_topics;
   for (const std::string& topic : topics) {

@@ -22,6 +22,9 @@ class Mapping {
   // The topics that it names, sorted.
   [[nodiscard]] const std::vector<std::string>& topics() const { return topics_; }
 
+  // The same, for a run that is given no others. Fails if that leaves a table, or all, unread.
+  [[nodiscard]] absl::StatusOr<std::vector<std::string>> TopicsToRead() const;
+
   // Fails if no rule covers one of `topics`, or two of them would own one element.
   [[nodiscard]] absl::Status CheckTopics(const std::vector<std::string>& topics) const;
 

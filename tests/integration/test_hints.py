@@ -24,9 +24,12 @@ def test_a_natural_mistake(rig, command, hint):
     assert hint in line and "secret" not in line
 
 
-def test_a_mapping_that_names_no_topic(rig, kafka):
-    mapping = rig.file("rules: [{debezium: orders, nodes: {order: {id: '{id}'}}}]", ".yaml")
-    assert "names no topic" in refusal("run", "--brokers", kafka.brokers, "--mapping", mapping)
+@pytest.mark.parametrize("command", ["run", "verify"])
+@pytest.mark.parametrize("other", ["", "- {topic: views, ignore: true}"])
+def test_a_table_that_no_topic_would_bring(rig, kafka, command, other):
+    mapping = rig.file("rules:\n- {debezium: orders, nodes: {order: {id: '{id}'}}}\n" + other)
+    flags = ["--brokers", kafka.brokers, "--mapping", mapping, "--store", rig.address()]
+    assert ":2: this rule names no topic" in refusal(command, *flags)
 
 
 @pytest.mark.parametrize("flag", ["--mapping", "--config"])
