@@ -84,7 +84,10 @@ absl::StatusOr<std::string> ReadBody(const Request& request, const httplib::Cont
     return status.ok();
   });
   if (!status.ok()) return status;
-  if (!whole) return absl::InvalidArgumentError("the body was cut short, or is compressed");
+  if (!whole) {
+    return absl::InvalidArgumentError(
+        "the body was cut short, stopped coming for 5 seconds, or is compressed");
+  }
   return body;
 }
 

@@ -2,6 +2,8 @@
 
 import contextlib
 import json
+import resource
+import select
 import signal
 import socket
 import sys
@@ -70,7 +72,7 @@ def assert_unharmed(sidecar):
 def test_the_cap_bites(rig):
     result = run_capped(sys.executable, "-c", f"bytearray({CAP_BYTES})")
     assert "MemoryError" in result.stderr
-    # The built-in store's graph is the one thing that has no limit.
+    # The built-in store's graph has no limit.
     sidecar = capped_sidecar(rig, "--file", "-")
     with pytest.raises(BrokenPipeError):
         for number in range(2 * CAP_BYTES // MIB):
@@ -348,6 +350,44 @@ def test_a_compressed_body_counts_as_what_it_unpacks_to(pushed_to):
     # Whether httplib unpacks it at all depends on how that was built.
     assert status in (400, 413)
     assert_unharmed(pushed_to)
+
+
+@pytest.mark.parametrize(
+    ("drip", "status", "words"), [(b"", b"400", b"5 seconds"), (b" ", b"503", b"over a minute")]
+)
+def test_an_upload_s_time(pushed_to, drip, status, words):
+    with http_socket(pushed_to) as upload:
+        upload.sendall(b"POST /v1/records HTTP/1.1\r\nContent-Length: 200\r\n\r\n")
+        for _ in range(2 * DEADLINE_SECONDS):
+            if select.select([upload], [], [], 1)[0]:
+                break
+            upload.sendall(drip)
+        answer = upload.recv(1000)
+    assert answer.split()[1] == status and words in answer
+    assert_unharmed(pushed_to)
+
+
+def test_http_connections(rig):
+    # Each thread's stack would count against the cap.
+    sidecar = rig.sidecar("--push", "--http", ":0")
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    for pid in (0, sidecar.pid):
+        resource.prlimit(pid, resource.RLIMIT_NOFILE, (most_files, most_files))
+
+    def is_answered(connection):
+        with contextlib.suppress(ConnectionError):
+            connection.sendall(b"GET /livez HTTP/1.1\r\n\r\n")
+            return connection.recv(1000).startswith(b"HTTP/1.1 200")
+
+    with contextlib.ExitStack() as stack:
+        kept = []
+        while len(kept) < 2000 and is_answered(added := stack.enter_context(http_socket(sidecar))):
+            kept.append(added)
+            if len(kept) % 64 == 0:  # So that none is closed as idle.
+                assert all(map(is_answered, kept))
+        assert len(kept) == 1024
+        stack.close()
+        sidecar.wait_until(lambda: is_answered(stack.enter_context(http_socket(sidecar))))
 
 
 def test_pushes_under_way(rig):

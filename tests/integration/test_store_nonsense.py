@@ -6,8 +6,11 @@ Each sidecar runs under a memory cap, and must end with the whole graph and no d
 import itertools
 import json
 import random
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
+import grpc
 import pytest
 
 from integration.support.consumer import Consumer
@@ -15,7 +18,7 @@ from integration.support.deltas import nodes
 from integration.support.liar import Liar, adding, babbling, saying
 from integration.support.memory import MIB, capped_sidecar
 from integration.support.programs import graphsink, refusal
-from integration.support.protos import consumer_pb, reader_pb, store_pb
+from integration.support.protos import connect, consumer_pb, reader_pb, store_pb
 
 Report = store_pb.GraphStoreStatusResponse
 Page = reader_pb.ScanResponse
@@ -210,6 +213,38 @@ def test_a_query_fails_rather_than_print_nonsense(rig, topic, start, store):
     assert "not asked for" in refusal("get", "n1", "--address", sidecar.address, code=1)
     assert not export.exists()
     store.lies.clear()
+    assert_whole(sidecar, topic)
+
+
+def test_queries_that_are_never_answered_end(topic, start, store):
+    sidecar = start("--store", store.address)
+    sidecar.caught_up(topic)
+    over = threading.Event()
+
+    def silence(truth):
+        over.wait()
+        return truth
+
+    def ask(method):
+        request = requests[method].SerializeToString()
+        with connect(sidecar.address) as channel, pytest.raises(grpc.RpcError) as failure:
+            list(channel.unary_stream(f"/graphsink.v1.GraphReader/{method}")(request, timeout=300))
+        return failure.value.details()
+
+    requests = {
+        "Get": reader_pb.GetRequest(node_ids=["n0"]),
+        "Neighbors": reader_pb.NeighborsRequest(node_id="n0"),
+        "Scan": reader_pb.ScanRequest(),
+    }
+    store.lies = dict.fromkeys(requests, silence)
+    try:
+        with ThreadPoolExecutor() as callers:
+            answers = callers.map(ask, requests)
+            topic.publish(nodes(30))
+            sidecar.caught_up(topic)
+            assert all("does not answer in time" in answer for answer in answers)
+    finally:
+        over.set()
     assert_whole(sidecar, topic)
 
 

@@ -65,6 +65,21 @@ TEST(BatchCodec, WritesWhatProtobufReads) {
               ElementsAre(FieldsAre(3, FieldsAre(range.to.key, "topic", range.to.position))));
 }
 
+TEST(BatchCodec, KeepsTheColumnsOfManyRowsApart) {
+  std::vector<std::string> values;
+  for (int bits = 0; bits < 63; ++bits) {
+    const std::string id(size_t{1} + bits * 5, 'i');
+    const std::string properties = absl::StrCat(R"({"p":")", id, R"("})");
+    values.push_back(NodeJson(id, int64_t{1} << bits, R"("A")", properties));
+    values.push_back(EdgeJson(id, int64_t{1} << bits, id + "f", absl::StrCat("t", bits)));
+  }
+  const TestBatch batch({values});
+  const v1::ApplyDeltaRequest request = OverTheWire(batch.get());
+  rpc::BatchView view;
+  ASSERT_EQ(view.Read(request), absl::OkStatus());
+  EXPECT_EQ(Show(view.batch()), Show(batch.get()));
+}
+
 TEST(BatchCodec, NeverExceedsWhatTheDeltasDeclare) {
   const std::vector<std::string> values = {
       NodeJson("a", INT64_MAX, R"("a","b","c","d","e","f","g","h")"), DeadNodeJson("a", INT64_MAX),

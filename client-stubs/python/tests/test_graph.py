@@ -76,19 +76,14 @@ def test_a_walk_is_breadth_first_and_sees_edges_that_came_after_the_last():
         graph.neighbors("a", direction="up")
 
 
-def test_a_hub_costs_no_more_than_other_edges():
-    def seconds(key):
-        deltas = batch(
-            *(edge(id, 1, "T", "a" + id[1:], str(n)) for n in range(20_000) if (id := key(n)))
-        )
-        start = time.thread_time()
-        graph = Graph()
-        graph.apply(deltas)
-        for _ in range(200):
-            graph.neighbors("0", depth=2, limit=5)
-        return time.thread_time() - start
-
-    assert seconds(lambda _: "e") < 20 * seconds(lambda n: f"e{n}")
+def test_many_edges_under_one_id():
+    # So many that work which grew with their square would not end.
+    graph = Graph()
+    graph.apply(batch(*(edge("e", 1, "T", "a", str(n)) for n in range(100_000))))
+    assert graph.edge("e", "T", "a", "99999").version == 1
+    for _ in range(2000):
+        near = graph.neighbors("0", depth=2, limit=5)
+        assert near.truncated and len(near.edges) == 5
 
 
 def test_queries_see_whole_elements_while_deltas_are_applied():

@@ -161,6 +161,7 @@ class SecuritySuite extends Fixtures:
       ServerSecurity(clientCa = Some(ca.cert)) -> "needs GRAPHSINK_SERVE_CERT",
       ServerSecurity(tokenFile = Some(folder().resolve("absent"))) -> "does not exist",
       ServerSecurity(tokenFile = Some(file(" \n"))) -> "is empty",
+      ServerSecurity(tokenFile = Some(file("x" * ((4 << 20) + 1)))) -> "is over 4 MiB",
       ServerSecurity(tokenFile = Some(file("two\nlines"))) -> "one line of printable ASCII"
     )
     for (security, reason) <- cases do mentions(refusal(secured(security)), reason)
